@@ -14,7 +14,8 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 
 add_subdirectory(agent)
-add_subdirectory(client)
+add_subdirectory(client/cpp)
+add_subdirectory(demo)
 include(cmake/install.cmake)
 
 if(THROTTLEWATCH_TESTS)

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "model/number.h"
-#include "model/time.h"
+#include "common/number.h"
+#include "common/time.h"
 
 namespace throttlewatch {
 

@@ -4,9 +4,9 @@
 
 #include <vector>
 
-#include "aggregate/snapshot.h"
 #include "alert/alert.h"
 #include "alert/options.h"
+#include "count/snapshot.h"
 
 namespace throttlewatch {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/event.h"
-#include "model/text.h"
+#include "common/text.h"
+#include "event/event.h"
 
 namespace throttlewatch {
 namespace {

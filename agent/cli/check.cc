@@ -1,19 +1,19 @@
-#include "diagnose/check.h"
+#include "offline/check/check.h"
 
 #include <iostream>
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "alert/receiver.h"
 #include "cli/commands.h"
+#include "common/glob.h"
+#include "common/text.h"
 #include "config/config.h"
 #include "config/settings.h"
-#include "diagnose/log_reader.h"
-#include "diagnose/table.h"
-#include "input/discovery.h"
-#include "input/log_file.h"
-#include "model/text.h"
-#include "net/tls.h"
+#include "http/tls.h"
+#include "input/file/log_file.h"
+#include "notify/receiver.h"
+#include "offline/logs/log_reader.h"
+#include "offline/print/table.h"
 
 namespace throttlewatch {
 namespace {

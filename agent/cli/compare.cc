@@ -1,8 +1,8 @@
-#include "report/compare.h"
+#include "offline/compare/compare.h"
 
 #include "cli/commands.h"
 #include "cli/log_flags.h"
-#include "report/words.h"
+#include "offline/print/words.h"
 
 namespace throttlewatch {
 namespace {

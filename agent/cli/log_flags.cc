@@ -7,8 +7,8 @@
 
 #include "config/config.h"
 #include "config/settings.h"
-#include "diagnose/log_reader.h"
-#include "report/words.h"
+#include "offline/logs/log_reader.h"
+#include "offline/print/words.h"
 
 namespace throttlewatch {
 namespace {

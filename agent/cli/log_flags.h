@@ -3,7 +3,7 @@
 
 #include <CLI/App.hpp>
 
-#include "report/merge.h"
+#include "offline/logs/merge.h"
 
 namespace throttlewatch {
 

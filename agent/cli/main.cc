@@ -3,8 +3,8 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "model/notice.h"
-#include "model/text.h"
+#include "common/notice.h"
+#include "common/text.h"
 
 namespace throttlewatch {
 namespace {

@@ -2,10 +2,10 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "alert/receiver.h"
 #include "cli/commands.h"
 #include "config/config.h"
-#include "diagnose/table.h"
+#include "notify/receiver.h"
+#include "offline/print/table.h"
 
 namespace throttlewatch {
 namespace {

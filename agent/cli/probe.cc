@@ -1,11 +1,11 @@
-#include "diagnose/probe.h"
+#include "offline/probe/probe.h"
 
 #include <iostream>
 #include <memory>
 
 #include "cli/commands.h"
-#include "diagnose/probe_request.h"
-#include "model/notice.h"
+#include "common/notice.h"
+#include "offline/probe/probe_request.h"
 
 namespace throttlewatch {
 namespace {

@@ -1,11 +1,11 @@
-#include "report/report.h"
+#include "offline/report/report.h"
 
 #include <filesystem>
 #include <fstream>
 
 #include "cli/commands.h"
 #include "cli/log_flags.h"
-#include "report/words.h"
+#include "offline/print/words.h"
 
 namespace throttlewatch {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/trace.h"
+#include "offline/trace/trace.h"
 
 #include "cli/commands.h"
 #include "cli/log_flags.h"

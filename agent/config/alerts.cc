@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "alert/formats.h"
+#include "notify/formats.h"
 
 namespace throttlewatch {
 namespace {
@@ -63,7 +63,7 @@ double ReadThreshold(const YamlValue& value) {
 
 }  // namespace
 
-void ReadAlerts(const YamlValue& alerts, AlertOptions& options) {
+void ReadAlerts(const YamlValue& alerts, NotifyOptions& options) {
   using namespace std::chrono_literals;
   using Value = const YamlValue&;
   std::optional<Duration> interval;

@@ -1,11 +1,11 @@
 // The `alerts` section of the config file.
 #pragma once
 
-#include "alert/options.h"
 #include "config/yaml_value.h"
+#include "notify/options.h"
 
 namespace throttlewatch {
 
-void ReadAlerts(const YamlValue& alerts, AlertOptions& options);
+void ReadAlerts(const YamlValue& alerts, NotifyOptions& options);
 
 }  // namespace throttlewatch

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "aggregate/options.h"
-#include "alert/options.h"
+#include "common/notice.h"
+#include "count/options.h"
 #include "decode/options.h"
-#include "model/notice.h"
-#include "web/options.h"
+#include "http/options.h"
+#include "notify/options.h"
 
 namespace throttlewatch {
 
@@ -37,7 +37,7 @@ struct Config {
   DecodeOptions udp_decode;
 
   TallyOptions tally;
-  AlertOptions alerts;
+  NotifyOptions alerts;
   WebOptions web;
   std::string state_directory;  // empty: no state
   LogOptions log;

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <array>
 
+#include "common/text.h"
 #include "config/alerts.h"
 #include "config/config.h"
 #include "config/settings.h"
 #include "config/yaml_value.h"
 #include "decode/key_table.h"
 #include "decode/spellings.h"
-#include "model/text.h"
 
 namespace throttlewatch {
 namespace {

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "common/hash.h"
+#include "common/text.h"
 #include "config/config.h"
 #include "config/settings.h"
-#include "input/discovery.h"
-#include "model/hash.h"
-#include "model/text.h"
+#include "input/file/rotated_name.h"
 
 namespace throttlewatch {
 namespace {

@@ -7,11 +7,11 @@
 #include <numeric>
 #include <set>
 
+#include "common/glob.h"
+#include "common/number.h"
+#include "common/text.h"
 #include "config/settings.h"
-#include "input/discovery.h"
-#include "input/log_file.h"
-#include "model/number.h"
-#include "model/text.h"
+#include "input/file/log_file.h"
 
 namespace throttlewatch {
 namespace {

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/notice.h"
-#include "model/time.h"
+#include "common/notice.h"
+#include "common/time.h"
 
 namespace throttlewatch {
 

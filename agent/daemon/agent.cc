@@ -13,8 +13,8 @@
 #include "daemon/publisher.h"
 #include "daemon/system.h"
 #include "daemon/ticker.h"
-#include "net/listen.h"
-#include "web/server.h"
+#include "http/listen.h"
+#include "http/server.h"
 
 namespace throttlewatch {
 namespace {

@@ -6,17 +6,17 @@
 #include <memory>
 #include <optional>
 
-#include "alert/receiver.h"
 #include "daemon/ticker.h"
-#include "web/routes.h"
+#include "notify/receiver.h"
+#include "status/routes.h"
 
 namespace throttlewatch {
 
 // A config's alerts, with their certificates read. Making one may throw UserError.
 struct AlertSetup {
-  explicit AlertSetup(AlertOptions from) : options(std::move(from)), tls(ReceiversTls(options)) {}
+  explicit AlertSetup(NotifyOptions from) : options(std::move(from)), tls(ReceiversTls(options)) {}
 
-  AlertOptions options;
+  NotifyOptions options;
   std::vector<std::shared_ptr<TlsContext>> tls;
 };
 
@@ -41,7 +41,7 @@ class Alerting {
   ViewSource views_;
   Publish publish_;
   NoticeSink notices_;
-  AlertOptions options_;
+  NotifyOptions options_;
   std::vector<std::shared_ptr<Receiver>> receivers_;
   Alerts alerts_;
   Time blind_until_ = kNoTime;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "net/listen.h"
+#include "http/listen.h"
 
 namespace throttlewatch {
 namespace {
@@ -22,6 +22,7 @@ Ingest::Ingest(boost::asio::io_context& loop, const Config& config, std::optiona
   if (saved) {
     pipeline_.tally().Restore(*saved->snapshot, saved->recollection, Now());
     earlier_totals_ = saved->input_totals;
+    earlier_totals_.gaps = 0;  // the tailer goes on counting from its saved positions
     Expire();
   }
   const auto make_source = [this](const std::string& input, const std::string& name) {
@@ -29,13 +30,14 @@ Ingest::Ingest(boost::asio::io_context& loop, const Config& config, std::optiona
   };
   tailer_.emplace(TailerOptionsOf(config), saved ? saved->positions : Positions{}, make_source,
                   notices_);
-  files_.emplace(loop, *tailer_, Clock());
+  inputs_.push_back(&files_.emplace(loop, *tailer_, Clock()));
   OpenStdin(config);
   if (!udp.is_open()) return;
 
   udp_address_ = FormatAddress(BoundAddress(udp));
   udp_.emplace(std::move(udp), config.udp_buffer_bytes, make_source(kUdpInput, "a UDP datagram"),
                config.defaults.max_line_bytes, Clock());
+  inputs_.push_back(&*udp_);
   notices_(Level::kInfo, "listening for UDP on " + udp_address_);
   if (udp_->buffer_bytes() < config.udp_buffer_bytes) {
     notices_(Level::kInfo,
@@ -65,6 +67,7 @@ void Ingest::OpenStdin(const Config& config) {
     if (input.pattern != kStdin || stdin_) continue;
     stdin_.emplace(loop_, std::make_unique<Source>(pipeline_, input.pattern, "standard input"),
                    config.defaults.max_line_bytes, Clock(), notices_);
+    inputs_.push_back(&*stdin_);
     notices_(Level::kInfo, "reading standard input");
   }
 }
@@ -89,8 +92,9 @@ ArrivalClock Ingest::Clock() {
 }
 
 InputTotals Ingest::CurrentTotals() {
-  return {tailer_->gaps(), earlier_totals_.udp_datagrams + (udp_ ? udp_->datagrams() : 0),
-          earlier_totals_.udp_dropped + (udp_ ? udp_->dropped() : 0)};
+  InputTotals totals = earlier_totals_;
+  for (Input* input : inputs_) input->AddTotals(totals);
+  return totals;
 }
 
 uint64_t Ingest::Revision() {
@@ -123,7 +127,7 @@ Capture Ingest::Take(bool for_prometheus, const std::function<bool(uint64_t)>& i
 }
 
 void Ingest::Drain() {
-  if (udp_) udp_->Drain();
+  for (Input* input : inputs_) input->Drain();
 }
 
 }  // namespace throttlewatch

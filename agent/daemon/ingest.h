@@ -7,11 +7,11 @@
 #include <optional>
 
 #include "config/config.h"
-#include "input/file_input.h"
+#include "count/pipeline.h"
+#include "input/file/file_input.h"
 #include "input/stdin_input.h"
 #include "input/udp_input.h"
 #include "metrics/view.h"
-#include "pipeline/pipeline.h"
 #include "state/format.h"
 
 namespace throttlewatch {
@@ -66,6 +66,7 @@ class Ingest {
   std::optional<FileInput> files_;
   std::optional<StdinInput> stdin_;
   std::optional<UdpInput> udp_;
+  std::vector<Input*> inputs_;  // those of the three that are open
 };
 
 }  // namespace throttlewatch

@@ -9,7 +9,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "model/text.h"
+#include "common/text.h"
 
 namespace throttlewatch {
 namespace {

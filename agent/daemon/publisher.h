@@ -10,7 +10,7 @@
 
 #include "daemon/ingest.h"
 #include "state/store.h"
-#include "web/routes.h"
+#include "status/routes.h"
 
 namespace throttlewatch {
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "input/descriptor.h"
-#include "model/number.h"
+#include "common/descriptor.h"
+#include "common/number.h"
 
 namespace throttlewatch {
 

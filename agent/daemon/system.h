@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model/time.h"
+#include "common/time.h"
 
 namespace throttlewatch {
 

@@ -5,7 +5,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <functional>
 
-#include "model/time.h"
+#include "common/time.h"
 
 namespace throttlewatch {
 

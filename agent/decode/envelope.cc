@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/text.h"
+#include "common/text.h"
 
 namespace throttlewatch {
 namespace {

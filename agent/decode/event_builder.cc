@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "common/text.h"
+#include "common/time.h"
 #include "decode/sentences.h"
 #include "decode/values.h"
-#include "model/text.h"
-#include "model/time.h"
 
 namespace throttlewatch {
 namespace {

@@ -3,14 +3,14 @@
 
 #include <string_view>
 
+#include "common/headers.h"
+#include "common/time.h"
 #include "decode/envelope.h"
 #include "decode/fields.h"
 #include "decode/identity.h"
 #include "decode/line_values.h"
 #include "decode/listener.h"
 #include "decode/options.h"
-#include "model/time.h"
-#include "quota/headers.h"
 
 namespace throttlewatch {
 

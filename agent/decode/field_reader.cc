@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "common/line_sink.h"
+#include "common/text.h"
 #include "decode/line_batch.h"
 #include "decode/values.h"
-#include "model/line_sink.h"
-#include "model/text.h"
 
 namespace throttlewatch {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "model/text.h"
+#include "common/text.h"
 
 namespace throttlewatch {
 namespace {

@@ -9,7 +9,7 @@
 #include "decode/line_values.h"
 #include "decode/options.h"
 #include "decode/url_label.h"
-#include "model/event.h"
+#include "event/event.h"
 
 namespace throttlewatch {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "model/hash.h"
-#include "model/text.h"
-#include "model/time.h"
+#include "common/hash.h"
+#include "common/text.h"
+#include "common/time.h"
 
 namespace throttlewatch {
 namespace {

@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
+#include "common/headers.h"
 #include "decode/options.h"
 #include "decode/spellings.h"
-#include "quota/headers.h"
 
 namespace throttlewatch {
 

@@ -1,8 +1,8 @@
 #include "decode/line_decoder.h"
 
+#include "common/line_sink.h"
+#include "common/text.h"
 #include "decode/values.h"
-#include "model/line_sink.h"
-#include "model/text.h"
 
 namespace throttlewatch {
 namespace {

@@ -5,11 +5,11 @@
 #include <array>
 #include <string>
 
+#include "common/time.h"
 #include "decode/event_builder.h"
 #include "decode/field_reader.h"
 #include "decode/listener.h"
 #include "decode/object_splitter.h"
-#include "model/time.h"
 
 namespace throttlewatch {
 

@@ -6,10 +6,10 @@
 #include <span>
 #include <string_view>
 
+#include "common/number.h"
+#include "common/time.h"
 #include "decode/fields.h"
-#include "model/cause.h"
-#include "model/number.h"
-#include "model/time.h"
+#include "event/cause.h"
 
 namespace throttlewatch {
 

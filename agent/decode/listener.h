@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "model/cause.h"
-#include "model/event.h"
+#include "event/cause.h"
+#include "event/event.h"
 
 namespace throttlewatch {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/line_sink.h"
-#include "model/text.h"
+#include "common/line_sink.h"
+#include "common/text.h"
 
 namespace throttlewatch {
 namespace {

@@ -1,8 +1,8 @@
 #include "decode/sentences.h"
 
+#include "common/text.h"
+#include "common/time.h"
 #include "decode/values.h"
-#include "model/text.h"
-#include "model/time.h"
 
 namespace throttlewatch {
 namespace {

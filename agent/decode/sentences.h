@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model/number.h"
+#include "common/number.h"
 
 namespace throttlewatch {
 

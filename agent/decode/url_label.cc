@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "model/text.h"
+#include "common/text.h"
 
 namespace throttlewatch {
 namespace {

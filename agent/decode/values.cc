@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "model/text.h"
+#include "common/text.h"
 
 namespace throttlewatch {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "model/event.h"
+#include "event/event.h"
 
 namespace throttlewatch {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string_view>
 
-#include "model/line_sink.h"
+#include "common/line_sink.h"
 
 namespace throttlewatch {
 

@@ -5,12 +5,14 @@
 #include <boost/asio/steady_timer.hpp>
 #include <memory>
 
-#include "input/file_input.h"
+#include "common/notice.h"
 #include "input/framer.h"
+#include "input/input.h"
+#include "input/readiness.h"
 
 namespace throttlewatch {
 
-class StdinInput {
+class StdinInput final : public Input {
  public:
   StdinInput(boost::asio::io_context& loop, std::unique_ptr<LineSink> sink, size_t max_line_bytes,
              ArrivalClock clock, NoticeSink notices);

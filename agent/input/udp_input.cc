@@ -70,7 +70,12 @@ void UdpInput::Drain() {
   }
 }
 
-uint64_t UdpInput::dropped() {
+void UdpInput::AddTotals(InputTotals& totals) {
+  totals.udp_datagrams += datagrams_;
+  totals.udp_dropped += Dropped();
+}
+
+uint64_t UdpInput::Dropped() {
   std::array<uint32_t, SK_MEMINFO_VARS> info{};
   socklen_t size = sizeof info;
   if (getsockopt(socket_.get(), SOL_SOCKET, SO_MEMINFO, info.data(), &size) == 0) {

@@ -8,27 +8,25 @@
 #include <boost/asio/steady_timer.hpp>
 #include <memory>
 
-#include "input/file_input.h"
+#include "common/descriptor.h"
 #include "input/framer.h"
+#include "input/input.h"
+#include "input/readiness.h"
 
 namespace throttlewatch {
 
-class UdpInput {
+class UdpInput final : public Input {
  public:
   // Takes a bound socket.
   UdpInput(boost::asio::ip::udp::socket socket, int buffer_bytes, std::unique_ptr<LineSink> sink,
            size_t max_line_bytes, ArrivalClock clock);
 
-  uint64_t datagrams() const { return datagrams_; }
-
-  // How many the kernel has dropped for want of room.
-  uint64_t dropped();
+  void AddTotals(InputTotals& totals) override;
 
   // What the kernel granted.
   int buffer_bytes() const { return buffer_bytes_; }
 
-  // Counts what has already arrived, before a stop.
-  void Drain();
+  void Drain() override;
 
  private:
   static constexpr size_t kBatch = 64;
@@ -36,6 +34,8 @@ class UdpInput {
   // Not a power of two, or the slots would all compete for the same cache lines.
   static constexpr size_t kSlotBytes = kDatagramBytes + 5 * kLinePadding;
 
+  // How many datagrams the kernel has dropped for want of room.
+  uint64_t Dropped();
   void Work();
   size_t Receive();
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <variant>
 
-#include "aggregate/snapshot.h"
+#include "count/snapshot.h"
 
 namespace throttlewatch {
 

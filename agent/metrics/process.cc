@@ -6,8 +6,8 @@
 #include <ctime>
 #include <fstream>
 
-#include "input/discovery.h"
-#include "model/time.h"
+#include "common/glob.h"
+#include "common/time.h"
 
 namespace throttlewatch {
 namespace {

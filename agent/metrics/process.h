@@ -1,7 +1,7 @@
 // The figures behind the standard process_* metrics, from /proc. Any thread.
 #pragma once
 
-#include "model/number.h"
+#include "common/number.h"
 
 namespace throttlewatch {
 

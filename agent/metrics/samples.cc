@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "model/text.h"
+#include "common/text.h"
 
 namespace throttlewatch {
 

@@ -7,9 +7,9 @@
 #include <span>
 #include <string_view>
 
+#include "event/event.h"
 #include "metrics/process.h"
 #include "metrics/view.h"
-#include "model/event.h"
 
 namespace throttlewatch {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "aggregate/snapshot.h"
 #include "alert/alert.h"
+#include "count/snapshot.h"
 #include "input/status.h"
 
 namespace throttlewatch {

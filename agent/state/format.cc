@@ -11,7 +11,7 @@
 #include <cereal/types/vector.hpp>
 #include <sstream>
 
-#include "model/hash.h"
+#include "common/hash.h"
 
 namespace cereal {
 

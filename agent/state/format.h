@@ -9,10 +9,10 @@
 #include <string>
 #include <string_view>
 
-#include "aggregate/matcher.h"
-#include "aggregate/snapshot.h"
 #include "alert/alert.h"
-#include "input/position.h"
+#include "count/matcher.h"
+#include "count/snapshot.h"
+#include "input/file/position.h"
 #include "input/status.h"
 
 namespace throttlewatch {

@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "input/log_file.h"
+#include "input/file/log_file.h"
 
 namespace throttlewatch {
 namespace {

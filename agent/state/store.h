@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "input/descriptor.h"
-#include "model/notice.h"
+#include "common/descriptor.h"
+#include "common/notice.h"
 #include "state/format.h"
 
 namespace throttlewatch {

@@ -6,7 +6,7 @@
 #include <ctime>
 #include <functional>
 
-#include "limiter/fit.h"
+#include "offline/inference/fit.h"
 #include "simulation/scenario.h"
 
 namespace throttlewatch::test {

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
-#include "aggregate/counter.h"
+#include "count/counter.h"
 #include "support/files.h"
 #include "support/log_lines.h"
 #include "support/process.h"

@@ -3,7 +3,7 @@
 #include <latch>
 
 #include "client/fake_clock.h"
-#include "quota/limiter.h"
+#include "offline/inference/limiter.h"
 
 namespace throttlewatch::client::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <random>
 
-#include "quota/limiter.h"
+#include "offline/inference/limiter.h"
 #include "throttlewatch/pace.h"
 
 namespace throttlewatch::client::test {

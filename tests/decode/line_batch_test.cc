@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "aggregate/counter.h"
+#include "count/counter.h"
 
 namespace throttlewatch::test {
 namespace {

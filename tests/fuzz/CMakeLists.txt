@@ -2,7 +2,7 @@
 add_custom_target(fuzzers)
 foreach(name decoder framer state)
   add_executable(fuzz_${name} ${name}.cc)
-  target_link_libraries(fuzz_${name} PRIVATE tw_pipeline tw_state)
+  target_link_libraries(fuzz_${name} PRIVATE tw_config tw_state)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz_${name})
 endforeach()

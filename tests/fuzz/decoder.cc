@@ -1,8 +1,8 @@
 // Any bytes, read as a log, must leave counts that make sense and that can be saved and loaded.
 #include <utf8.h>
 
+#include "count/pipeline.h"
 #include "input/framer.h"
-#include "pipeline/pipeline.h"
 #include "require.h"
 #include "state/format.h"
 

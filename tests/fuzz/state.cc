@@ -1,5 +1,5 @@
 // Any bytes with a right checksum must be refused, or give state that the tally can go on from.
-#include "aggregate/tally.h"
+#include "count/tally.h"
 #include "require.h"
 #include "state/format.h"
 

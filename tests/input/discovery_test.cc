@@ -1,4 +1,5 @@
-#include "input/discovery.h"
+#include "common/glob.h"
+#include "input/file/rotated_name.h"
 
 #include "rig.h"
 

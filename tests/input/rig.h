@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "input/tailer.h"
-#include "pipeline/pipeline.h"
+#include "count/pipeline.h"
+#include "input/file/tailer.h"
 #include "support/files.h"
 
 namespace throttlewatch::test {

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "aggregate/counter.h"
+#include "count/counter.h"
 #include "metrics/catalogue.h"
 #include "support/files.h"
 #include "support/process.h"

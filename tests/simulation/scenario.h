@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "limiter/fit.h"
+#include "offline/inference/fit.h"
 
 namespace throttlewatch::test {
 

@@ -1,0 +1,78 @@
+#include "common/glob.h"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+namespace throttlewatch {
+namespace {
+
+namespace fs = std::filesystem;
+
+// glob() gives its error callback no context.
+thread_local Matches* matches_in_progress = nullptr;
+
+int NoteUnreadable(const char* folder, int error) {
+  if (error != ENOENT && error != ENOTDIR)
+    matches_in_progress->unreadable.emplace_back(folder, error);
+  return 0;
+}
+
+void Glob(const std::string& pattern, Matches& matches) {
+  matches_in_progress = &matches;
+  glob_t found{};
+  if (glob(pattern.c_str(), GLOB_BRACE, NoteUnreadable, &found) == 0) {
+    matches.paths.insert(matches.paths.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  }
+  globfree(&found);
+  matches_in_progress = nullptr;
+}
+
+}  // namespace
+
+bool HasWildcard(std::string_view pattern) {
+  return pattern.find_first_of("*?[{") != std::string_view::npos;
+}
+
+Matches Expand(const std::string& pattern) {
+  Matches matches;
+  std::error_code ignored;
+  if (!HasWildcard(pattern) || fs::exists(pattern, ignored)) {
+    matches.paths.push_back(pattern);
+    return matches;
+  }
+  const size_t deep = pattern.find("**/");
+  if (deep == std::string::npos) {
+    Glob(pattern, matches);
+    return matches;
+  }
+  constexpr int kMaxDepth = 8;
+  std::string folders = pattern.substr(0, deep);
+  for (int depth = 0; depth <= kMaxDepth; ++depth, folders += "*/") {
+    Glob(folders + pattern.substr(deep + 3), matches);
+  }
+  return matches;
+}
+
+std::string RealPath(const std::string& path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return error ? path : real.string();
+}
+
+std::string FolderOf(const std::string& path) { return fs::path(path).parent_path(); }
+
+std::vector<std::string> ListFolder(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    paths.push_back(entry->path());
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,183 @@
+#include "common/headers.h"
+
+#include "common/time.h"
+
+namespace throttlewatch {
+namespace {
+
+struct HeaderRow {
+  std::string_view name;  // `*` is a dimension, which may be empty
+  HeaderRole role;
+};
+
+// The first match wins. A leading "x-" is optional everywhere.
+constexpr auto kHeaderRows = std::to_array<HeaderRow>({
+    {"retry-after", HeaderRole::kRetryAfter},
+    {"retry-after-ms", HeaderRole::kRetryAfterMs},
+    {"ms-retry-after-ms", HeaderRole::kRetryAfterMs},
+    {"date", HeaderRole::kDate},
+    {"ratelimit", HeaderRole::kCombined},
+    {"ratelimit-policy", HeaderRole::kPolicy},
+    {"ratelimit-reset-after", HeaderRole::kResetAfter},
+    {"ratelimit-resource", HeaderRole::kDimension},
+    {"ratelimit-name", HeaderRole::kDimension},
+    {"ratelimit-scope", HeaderRole::kDimension},
+    {"ratelimit-reason", HeaderRole::kDimension},
+    {"ratelimit-dimension", HeaderRole::kDimension},
+    {"ratelimit-limit-*", HeaderRole::kLimit},
+    {"ratelimit-remaining-*", HeaderRole::kRemaining},
+    {"ratelimit-reset-*", HeaderRole::kReset},
+    {"anthropic-ratelimit-*-limit", HeaderRole::kLimit},
+    {"anthropic-ratelimit-*-remaining", HeaderRole::kRemaining},
+    {"anthropic-ratelimit-*-reset", HeaderRole::kReset},
+    {"shopify-shop-api-call-limit", HeaderRole::kUsedOfSize},
+});
+
+// Folding loses a dimension's hyphens, and makes some suffixes look like dimensions.
+constexpr auto kDimensionSpellings = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"inputtokens", "input-tokens"},
+    {"outputtokens", "output-tokens"},
+    {"time", ""},
+    {"timestamp", ""},
+    {"at", ""},
+    {"in", ""},
+    {"seconds", ""},
+});
+
+std::string SpellDimension(std::string_view folded) {
+  for (const auto& [from, to] : kDimensionSpellings) {
+    if (from == folded) return std::string(to);
+  }
+  return std::string(folded);
+}
+
+// The amount in "76", "76;w=21600" or "20, 20;w=1".
+double LeadingAmount(std::string_view value) {
+  const auto* end =
+      std::find_if(value.begin(), value.end(), [](char c) { return c == ';' || c == ','; });
+  return ParseAmount({value.begin(), end});
+}
+
+void SetIfKnown(double& target, double value) {
+  if (Known(value)) target = value;
+}
+
+}  // namespace
+
+std::optional<HeaderRule> FindHeaderRule(std::string_view folded_name) {
+  constexpr size_t kLongestName = 64;
+  if (folded_name.starts_with('x')) folded_name.remove_prefix(1);
+  if (folded_name.size() > kLongestName) return std::nullopt;
+  for (const HeaderRow& row : kHeaderRows) {
+    if (!folded_name.starts_with(row.name.front())) continue;
+    const std::string pattern = Fold(row.name);
+    if (!MatchesPattern(pattern, folded_name)) continue;
+    const size_t star = pattern.find('*');
+    if (star == std::string::npos) return HeaderRule{row.role, {}};
+    const size_t size = folded_name.size() + 1 - pattern.size();
+    return HeaderRule{row.role, SpellDimension(folded_name.substr(star, size))};
+  }
+  return std::nullopt;
+}
+
+bool ReadReset(std::string_view value, QuotaReading& quota) {
+  if (const auto moment = ParseStamp(value)) {
+    if (!Known(quota.reset_after)) quota.reset_at = EpochSeconds(moment->at);
+    return true;
+  }
+  double seconds = LeadingAmount(value);
+  if (!Known(seconds)) seconds = ParseSpan(value).value_or(kUnknown);
+  if (!Known(seconds)) return false;
+  quota.reset_after = seconds;
+  quota.reset_at = kUnknown;
+  return true;
+}
+
+QuotaReading& LimitReader::Reading(std::string_view dimension) {
+  if (dimension.empty()) dimension = kDefaultLabel;
+  for (size_t i = 0; i < size_; ++i) {
+    if (readings_[i].dimension == dimension) return readings_[i];
+  }
+  QuotaReading& added = readings_[size_];
+  size_ = std::min(size_ + 1, kMaxDimensions);
+  added.dimension = dimension;
+  added.limit = added.remaining = added.reset_after = added.reset_at = kUnknown;
+  return added;
+}
+
+void LimitReader::Add(const HeaderRule& rule, std::string_view value) {
+  switch (rule.role) {
+    case HeaderRole::kLimit:
+      return SetIfKnown(Reading(rule.dimension).limit, LeadingAmount(value));
+    case HeaderRole::kRemaining:
+      return SetIfKnown(Reading(rule.dimension).remaining, LeadingAmount(value));
+    case HeaderRole::kReset:
+      if (!Known(Reading(rule.dimension).reset_after)) ReadReset(value, Reading(rule.dimension));
+      return;
+    case HeaderRole::kResetAfter:
+      ReadReset(value, Unnamed());
+      return;
+    case HeaderRole::kDimension:
+      return NameUnnamed(value);
+    case HeaderRole::kUsedOfSize: {
+      const double used = ParseAmount(TakeUntil(value, '/'));
+      const double size = ParseAmount(value);
+      SetIfKnown(Unnamed().limit, size);
+      return SetIfKnown(Unnamed().remaining, size < used ? 0 : size - used);
+    }
+    case HeaderRole::kCombined:
+    case HeaderRole::kPolicy:
+      return AddStructured(rule.role, value);
+    case HeaderRole::kRetryAfter:
+      if (const auto moment = ParseStamp(value)) {
+        retry_after_at_ = EpochSeconds(moment->at);
+      } else if (!Known(retry_after_)) {
+        retry_after_ = ParseSpan(value).value_or(ParseAmount(value));
+      }
+      return;
+    case HeaderRole::kRetryAfterMs:
+      return SetIfKnown(retry_after_, ParseAmount(value) / 1000);
+    case HeaderRole::kDate:
+      date_ = value;
+      return;
+  }
+}
+
+// The IETF drafts: `limit=9, remaining=0, reset=5`, `"name";r=0;t=5` and `"name";q=9;w=60`.
+void LimitReader::AddStructured(HeaderRole role, std::string_view value) {
+  while (!value.empty()) {
+    std::string_view item = TakeUntil(value, ',');
+    std::string_view dimension;
+    while (!item.empty()) {
+      std::string_view parameter = Trim(TakeUntil(item, ';'));
+      const std::string_view key = TakeUntil(parameter, '=');
+      if (parameter.empty()) {
+        const bool quoted = key.size() >= 2 && key.starts_with('"') && key.ends_with('"');
+        dimension = quoted ? key.substr(1, key.size() - 2) : key;
+      } else if (key == "limit" || key == "q") {
+        SetIfKnown(Reading(dimension).limit, ParseAmount(parameter));
+      } else if (role == HeaderRole::kCombined && (key == "remaining" || key == "r")) {
+        SetIfKnown(Reading(dimension).remaining, ParseAmount(parameter));
+      } else if (role == HeaderRole::kCombined && (key == "reset" || key == "t")) {
+        ReadReset(parameter, Reading(dimension));
+      }
+    }
+  }
+}
+
+std::span<const QuotaReading> LimitReader::Finish() {
+  if (!dimension_.empty()) Unnamed().dimension = dimension_;
+  auto* end = std::remove_if(readings_.begin(), readings_.begin() + size_, [&](const auto& quota) {
+    return !Known(quota.limit) && !Known(quota.remaining) && !Known(quota.reset_after) &&
+           !Known(quota.reset_at) && quota.dimension != dimension_;
+  });
+  return {readings_.begin(), end};
+}
+
+double LimitReader::RetryAfter(double response_time) const {
+  if (Known(retry_after_) || !Known(retry_after_at_)) return retry_after_;
+  if (const auto date = ParseStamp(date_)) response_time = EpochSeconds(date->at);
+  return retry_after_at_ < response_time ? 0 : retry_after_at_ - response_time;
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,66 @@
+#include "common/text.h"
+
+#include <fmt/format.h>
+#include <utf8.h>
+
+#include <iterator>
+
+namespace throttlewatch {
+
+std::string Fold(std::string_view name) {
+  std::string folded;
+  for (const char c : name) {
+    if (!FoldsAway(c)) folded += ToLower(c);
+  }
+  return folded;
+}
+
+void AppendValidUtf8(std::string_view text, std::string& out) {
+  utf8::unchecked::replace_invalid(text.begin(), text.end(), std::back_inserter(out));
+}
+
+std::string ValidUtf8(std::string_view text) {
+  std::string valid;
+  AppendValidUtf8(text, valid);
+  return valid;
+}
+
+std::string Printable(std::string_view text) {
+  const std::string valid = ValidUtf8(text);
+  std::string printable;
+  for (auto at = valid.begin(); at != valid.end();) {
+    const auto start = at;
+    const uint32_t code = utf8::unchecked::next(at);
+    const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
+    const bool layout = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    if (control || layout) {
+      printable += fmt::format("\\u{:04x}", code);
+    } else {
+      printable.append(start, at);
+    }
+  }
+  return printable;
+}
+
+bool MatchesPattern(std::string_view pattern, std::string_view text) {
+  if (!Contains(pattern, "*")) return pattern == text;
+  const std::string_view head = TakeUntil(pattern, '*');
+  if (!text.starts_with(head)) return false;
+  text.remove_prefix(head.size());
+  while (Contains(pattern, "*")) {
+    const std::string_view part = TakeUntil(pattern, '*');
+    const size_t at = text.find(part);
+    if (at == std::string_view::npos) return false;
+    text.remove_prefix(at + part.size());
+  }
+  return text.ends_with(pattern);
+}
+
+std::string FormatCount(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+std::string FormatPercent(double ratio) {
+  if (ratio == 0) return "0%";
+  return fmt::format("{:.{}f}%", ratio * 100, ratio < 0.01 && ratio > -0.01 ? 2 : 1);
+}
+
+}  // namespace throttlewatch

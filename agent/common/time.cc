@@ -1,0 +1,250 @@
+#include "common/time.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+
+#include "common/number.h"
+
+namespace throttlewatch {
+namespace {
+
+namespace chrono = std::chrono;
+
+// Reads a date from left to right. Once a step fails, ok() stays false.
+class DateCursor {
+ public:
+  explicit DateCursor(std::string_view text) : rest_(text) {}
+
+  bool ok() const { return ok_; }
+  bool AtEnd() const { return rest_.empty(); }
+  bool AtDigit() const { return !rest_.empty() && IsDigit(rest_.front()); }
+
+  template <size_t kCount>
+  int Digits() {
+    if (rest_.size() < kCount) {
+      ok_ = false;
+      return 0;
+    }
+    int value = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kCount; ++i) {
+      ok_ = ok_ && IsDigit(rest_[i]);
+      value = value * 10 + (rest_[i] - '0');
+    }
+    rest_.remove_prefix(kCount);
+    return value;
+  }
+
+  bool Skip(char expected) {
+    if (!rest_.starts_with(expected)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  void Require(bool condition) { ok_ = ok_ && condition; }
+
+ private:
+  std::string_view rest_;
+  bool ok_ = true;
+};
+
+// mktime rereads the zone's file on each call, so the last answer is kept.
+Duration LocalOffset(Time wall_clock) {
+  using Quarter = chrono::duration<int64_t, std::ratio<900>>;
+  thread_local Time last_quarter = kNoTime;
+  thread_local Duration last_offset{};
+  const Time quarter = chrono::floor<Quarter>(wall_clock);
+  if (quarter != last_quarter) {
+    const auto as_utc = static_cast<std::time_t>(EpochSeconds(quarter));
+    std::tm parts{};
+    gmtime_r(&as_utc, &parts);
+    parts.tm_isdst = -1;
+    last_offset = chrono::seconds(as_utc - std::mktime(&parts));
+    last_quarter = quarter;
+  }
+  return last_offset;
+}
+
+Duration ReadZone(DateCursor& in, Time wall_clock) {
+  in.Skip(' ');
+  if (in.AtEnd()) return LocalOffset(wall_clock);
+  if (in.Skip('Z') || in.Skip('z') || in.Skip('U') || in.Skip('G')) return {};
+  const bool west = in.Skip('-');
+  in.Require(west || in.Skip('+'));
+  Duration offset = chrono::hours(in.Digits<2>());
+  in.Skip(':');
+  if (in.AtDigit()) offset += chrono::minutes(in.Digits<2>());
+  return west ? -offset : offset;
+}
+
+[[gnu::flatten]] std::optional<Stamp> ParseIsoDate(std::string_view text) {
+  DateCursor in(text);
+  const chrono::year year(in.Digits<4>());
+  in.Require(in.Skip('-') || in.Skip('/'));
+  const chrono::month month(static_cast<unsigned>(in.Digits<2>()));
+  in.Require(in.Skip('-') || in.Skip('/'));
+  const auto date = year / month / in.Digits<2>();
+  if (!in.ok() || !date.ok()) return std::nullopt;
+
+  Stamp stamp{chrono::sys_days(date), chrono::days(1)};
+  if (in.Skip('T') || in.Skip(' ') || in.Skip('t')) {
+    stamp.at += chrono::hours(in.Digits<2>());
+    in.Require(in.Skip(':'));
+    stamp.at += chrono::minutes(in.Digits<2>());
+    stamp.resolution = chrono::minutes(1);
+    if (in.Skip(':')) {
+      stamp.at += chrono::seconds(in.Digits<2>());
+      stamp.resolution = chrono::seconds(1);
+    }
+    if (in.Skip('.') || in.Skip(',')) {
+      while (in.AtDigit()) {
+        stamp.resolution /= 10;
+        stamp.at += stamp.resolution * in.Digits<1>();
+      }
+    }
+  }
+  stamp.at -= ReadZone(in, stamp.at);
+  if (!in.ok()) return std::nullopt;
+  return stamp;
+}
+
+std::optional<Stamp> ParseNamedMonthDate(std::string_view text) {
+  std::array<char, 48> terminated{};
+  if (text.size() >= terminated.size()) return std::nullopt;
+  text.copy(terminated.data(), text.size());
+  for (const char* format : {"%d/%b/%Y:%T %z", "%a, %d %b %Y %T GMT", "%a, %d %b %Y %T %z"}) {
+    std::tm parts{};
+    if (strptime(terminated.data(), format, &parts) == nullptr) continue;
+    const auto offset = parts.tm_gmtoff;
+    return Stamp{Time(chrono::seconds(timegm(&parts) - offset)), chrono::seconds(1)};
+  }
+  return std::nullopt;
+}
+
+// The size of an epoch gives its unit, for any date from 2001 to 5138.
+std::optional<Stamp> ParseEpoch(double value, std::string_view text) {
+  double unit = 1e6;
+  while (value >= 1e11 && unit > 1e-2) {
+    value /= 1000;
+    unit /= 1000;
+  }
+  if (value < 1e9 || value >= 1e11) return std::nullopt;
+  if (const size_t point = text.find('.'); point != std::string_view::npos) {
+    for (size_t digit = point + 1; digit < text.size(); ++digit) unit /= 10;
+  }
+  return Stamp{Time(Duration(std::llround(value * 1e6))), Duration(std::llround(unit))};
+}
+
+std::optional<double> ParseClockSpan(std::string_view text) {
+  double seconds = 0;
+  for (int part = 0; part < 3; ++part) {
+    const size_t end = part < 2 ? text.find(':') : text.size();
+    const auto value = ParseNumber(text.substr(0, end));
+    if (!value || end == std::string_view::npos) return std::nullopt;
+    seconds = seconds * 60 + *value;
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return seconds;
+}
+
+}  // namespace
+
+Duration FromSeconds(double seconds) {
+  constexpr double kMost = 3.2e10;
+  return Duration(static_cast<int64_t>(std::clamp(seconds, -kMost, kMost) * 1e6));
+}
+
+Time Now() { return chrono::floor<Duration>(chrono::system_clock::now()); }
+
+std::optional<Stamp> ParseStamp(std::string_view text) {
+  if (text.size() < 10) return std::nullopt;
+  if (text[4] == '-' || text[4] == '/') return ParseIsoDate(text);
+  if (const auto epoch = ParseNumber(text)) return ParseEpoch(*epoch, text);
+  return ParseNamedMonthDate(text);
+}
+
+std::optional<double> UnitSeconds(std::string_view unit) {
+  static constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>({
+      {"ms", 1e-3},
+      {"s", 1},
+      {"m", 60},
+      {"h", 3600},
+      {"d", 86400},
+      {"us", 1e-6},
+      {"ns", 1e-9},
+      {"µs", 1e-6},
+      {"μs", 1e-6},
+      {"S", 1},
+      {"M", 60},
+      {"H", 3600},
+      {"sec", 1},
+      {"secs", 1},
+      {"second", 1},
+      {"seconds", 1},
+      {"min", 60},
+      {"minutes", 60},
+      {"msec", 1e-3},
+      {"millis", 1e-3},
+      {"milliseconds", 1e-3},
+      {"micros", 1e-6},
+      {"microseconds", 1e-6},
+      {"nanos", 1e-9},
+      {"nanoseconds", 1e-9},
+  });
+  for (const auto& [name, seconds] : kUnits) {
+    if (name == unit) return seconds;
+  }
+  return std::nullopt;
+}
+
+std::optional<double> ParseSpan(std::string_view text) {
+  if (text.find(':') != std::string_view::npos) return ParseClockSpan(text);
+  if (text.starts_with("PT")) text.remove_prefix(2);
+  if (text.empty()) return std::nullopt;
+  const auto take = [&text](bool numeric) {
+    size_t size = 0;
+    while (size < text.size() && (IsDigit(text[size]) || text[size] == '.') == numeric) ++size;
+    const std::string_view part = text.substr(0, size);
+    text.remove_prefix(size);
+    return Trim(part);
+  };
+  double seconds = 0;
+  while (!text.empty()) {
+    const auto value = ParseNumber(take(true));
+    const auto unit = UnitSeconds(take(false));
+    if (!value || !unit) return std::nullopt;
+    seconds += *value * *unit;
+  }
+  return seconds;
+}
+
+std::string FormatTime(Time time) {
+  const auto day = chrono::floor<chrono::days>(time);
+  const chrono::year_month_day date(day);
+  const chrono::hh_mm_ss clock(chrono::floor<chrono::milliseconds>(time - day));
+  const auto millis = clock.subseconds().count();
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+                     clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
+                     millis == 0 ? "" : fmt::format(".{:03}", millis));
+}
+
+std::string FormatSpan(double seconds) {
+  if (seconds > 0 && seconds < 0.9995) return fmt::format("{:.3g}ms", seconds * 1000);
+  if (seconds < 59.95) return fmt::format("{:.3g}s", seconds);
+  const auto pair = [](int64_t small, int64_t per_large, char large_unit, char small_unit) {
+    const std::string large = fmt::format("{}{}", small / per_large, large_unit);
+    return small % per_large == 0 ? large
+                                  : fmt::format("{}{}{}", large, small % per_large, small_unit);
+  };
+  const int64_t whole = chrono::round<chrono::seconds>(FromSeconds(seconds)).count();
+  if (whole < 3600) return pair(whole, 60, 'm', 's');
+  if (whole < 86400) return pair(whole / 60, 60, 'h', 'm');
+  return pair(whole / 3600, 24, 'd', 'h');
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,90 @@
+#include "count/pipeline.h"
+
+#include <fmt/format.h>
+
+namespace throttlewatch {
+
+Source::Source(Pipeline& pipeline, std::string input, std::string name, Inspector* inspector)
+    : pipeline_(pipeline),
+      input_(std::move(input)),
+      name_(std::move(name)),
+      inspector_(inspector),
+      decoder_(pipeline.DialectOf(input_), *this) {
+  explained_.set(static_cast<size_t>(Cause::kCounted));
+  pipeline_.sources_.insert(this);
+}
+
+Source::~Source() { pipeline_.sources_.erase(this); }
+
+bool Source::Line(std::string_view text, const LinePlace& place) {
+  place_ = place;
+  decoder_.Decode(text);
+  return decoder_.unfinished();
+}
+
+void Source::Oversized(const LinePlace& place) {
+  place_ = place;
+  OnCause(Cause::kOversized, {});
+}
+
+bool Source::Flush(bool at_end) {
+  decoder_.Flush(at_end);
+  return decoder_.unfinished();
+}
+
+void Source::OnEvent(const Event& event, const Fields& fields) {
+  if (muted_) return;
+  if (inspector_ != nullptr) {
+    inspector_->OnEvent(*this, event, fields);
+  } else {
+    pipeline_.tally_.Add(event, pipeline_.now_);
+  }
+}
+
+void Source::OnCause(Cause cause, std::string_view key) {
+  if (muted_) return;
+  pipeline_.tally_.Add(cause);
+  if (inspector_ != nullptr) inspector_->OnCause(*this, cause, key);
+  if (!explained_[static_cast<size_t>(cause)]) Explain(cause, key);
+}
+
+// The first case of each cause on each input is told, with its place but never its text: logs hold
+// credentials. An encoding is a fault of one file, so each such file is named.
+void Source::Explain(Cause cause, std::string_view key) {
+  explained_.set(static_cast<size_t>(cause));
+  if (!pipeline_.explained_.emplace(input_, cause).second && cause != Cause::kUtf16) return;
+  const CauseInfo& info = Describe(cause);
+  const std::string where = place_.from_byte == 0 ? fmt::format("{}:{}", name_, place_.line)
+                                                  : fmt::format("{}, line {} after byte {}", name_,
+                                                                place_.line, place_.from_byte);
+  std::string what = key.empty() ? "line" : fmt::format("key \"{}\"", key);
+  if (info.result != Result::kRemark) {
+    what = fmt::format("{} line", kResultNames[static_cast<size_t>(info.result)]);
+  }
+  pipeline_.notices_(
+      info.result == Result::kIgnored ? Level::kInfo : Level::kWarning,
+      fmt::format("{}: {}: {} (more of these are only counted)", where, what, info.explanation));
+}
+
+Pipeline::Pipeline(const TallyOptions& options, NoticeSink notices, Time now)
+    : now_(now),
+      tally_(options, now),
+      notices_(std::move(notices)),
+      default_dialect_(std::make_unique<Dialect>(DecodeOptions{}, now_)) {}
+
+void Pipeline::Configure(const std::map<std::string, DecodeOptions>& inputs,
+                         const DecodeOptions& defaults) {
+  dialects_.clear();
+  default_dialect_ = std::make_unique<Dialect>(defaults, now_);
+  for (const auto& [input, options] : inputs) {
+    if (options != defaults) dialects_[input] = std::make_unique<Dialect>(options, now_);
+  }
+  for (Source* source : sources_) source->decoder_.SetDialect(DialectOf(source->input_));
+}
+
+Dialect& Pipeline::DialectOf(const std::string& input) {
+  const auto found = dialects_.find(input);
+  return found != dialects_.end() ? *found->second : *default_dialect_;
+}
+
+}  // namespace throttlewatch

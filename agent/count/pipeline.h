@@ -1,0 +1,90 @@
+// Lines in, tally updated. It has no socket and reads no clock, so the agent and every offline
+// command run this same object. One thread owns it and its sources.
+#pragma once
+
+#include <bitset>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "common/line_sink.h"
+#include "common/notice.h"
+#include "count/tally.h"
+#include "decode/line_decoder.h"
+
+namespace throttlewatch {
+
+class Pipeline;
+class Source;
+
+// Lets an offline command see each line's outcome, and choose when its events are counted.
+class Inspector {
+ public:
+  virtual ~Inspector() = default;
+
+  // The event is not counted until someone passes it to the tally.
+  virtual void OnEvent(const Source& source, const Event& event, const Fields& fields) = 0;
+  virtual void OnCause(const Source& source, Cause cause, std::string_view key) = 0;
+};
+
+// One file, pipe or socket's way into the pipeline. It must not outlive the pipeline.
+class Source final : public LineSink, private DecodeListener {
+ public:
+  Source(Pipeline& pipeline, std::string input, std::string name, Inspector* inspector = nullptr);
+  ~Source() override;
+
+  void Expect(std::string_view bytes) override { decoder_.Expect(bytes); }
+  bool Line(std::string_view text, const LinePlace& place) override;
+  void Oversized(const LinePlace& place) override;
+  bool IsWhole(std::string_view text) override { return LineDecoder::HasWholeObject(text); }
+  bool Flush(bool at_end) override;
+  void SetMuted(bool muted) override { muted_ = muted; }
+
+  const std::string& name() const { return name_; }
+  const LinePlace& place() const { return place_; }
+
+ private:
+  friend class Pipeline;
+
+  void OnEvent(const Event& event, const Fields& fields) override;
+  void OnCause(Cause cause, std::string_view key) override;
+  void Explain(Cause cause, std::string_view key);
+
+  Pipeline& pipeline_;
+  std::string input_;
+  std::string name_;
+  Inspector* inspector_;
+  LineDecoder decoder_;
+  LinePlace place_;
+  bool muted_ = false;
+  std::bitset<kCauses.size()> explained_;
+};
+
+class Pipeline {
+ public:
+  Pipeline(const TallyOptions& options, NoticeSink notices, Time now);
+
+  // Says how to read each input, by its name. A source of any other input is read with `defaults`.
+  void Configure(const std::map<std::string, DecodeOptions>& inputs, const DecodeOptions& defaults);
+
+  // When the lines that follow arrived.
+  void SetTime(Time now) { now_ = now; }
+
+  Tally& tally() { return tally_; }
+
+ private:
+  friend class Source;
+
+  Dialect& DialectOf(const std::string& input);
+
+  Time now_;
+  Tally tally_;
+  NoticeSink notices_;
+  std::map<std::string, std::unique_ptr<Dialect>> dialects_;
+  std::unique_ptr<Dialect> default_dialect_;
+  std::set<Source*> sources_;
+  std::set<std::pair<std::string, Cause>> explained_;  // by input
+};
+
+}  // namespace throttlewatch

@@ -1,0 +1,148 @@
+// Everything that has been counted, as plain data. The tally keeps its rows in these same types; a
+// snapshot is a copy that any thread may read.
+#pragma once
+
+#include <array>
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/number.h"
+#include "common/time.h"
+#include "count/window.h"
+#include "event/cause.h"
+
+namespace throttlewatch {
+
+inline constexpr std::string_view kOverflowLabel = "__overflow__";
+inline constexpr std::string_view kNotFoundLabel = "__not_found__";
+
+// When a series first existed, and how many Prometheus scrapes had been answered by then.
+struct Birth {
+  Time at = kNoTime;
+  uint64_t scrapes = 0;
+};
+
+template <size_t kBounds>
+struct Histogram {
+  std::array<uint64_t, kBounds + 1> buckets{};  // not cumulative; the last has no bound
+  double sum = 0;
+  Birth born;  // unset until the first observation
+};
+
+inline constexpr std::array<double, 8> kDurationBounds = {0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30};
+inline constexpr std::array<double, 5> kRetryAfterBounds = {1, 5, 15, 60, 600};
+
+struct CodeCount {
+  static constexpr int kUnknownCode = 0;
+  static constexpr int kOtherCodes = -1;
+
+  int code = kUnknownCode;
+  uint64_t count = 0;
+  Birth born;
+};
+
+struct Quota {
+  // Rule 9: a value gone stale is absent.
+  bool IsFresh(Time now) const {
+    return now <= std::max(reset_at, read_at + std::chrono::minutes(5));
+  }
+
+  std::string dimension;
+  double limit = kUnknown;
+  double remaining = kUnknown;
+  Time read_at = kNoTime;  // of `remaining` and `reset_at`
+  Time reset_at = kNoTime;
+  uint64_t hits = 0;
+  Birth hits_born;
+};
+
+// What callers, queues and caches have in common.
+struct Row {
+  Time last_seen = kNoTime;
+  std::string service;
+  std::string name;  // the api, queue or cache
+  std::vector<std::pair<std::string, std::string>> labels;
+  Birth born;
+};
+
+struct Caller : Row {
+  uint64_t requests = 0;
+  uint64_t rate_limited = 0;
+  bool ratio_known = false;
+  Share unfolded;  // counted, but not yet in the windows
+  Time folded_at = kNoTime;
+  Histogram<kDurationBounds.size()> duration;
+  boost::container::small_vector<CodeCount, 3> codes;
+  boost::container::small_vector<Quota, 1> quotas;
+
+  uint64_t retries = 0;
+  uint64_t early_retries = 0;
+  uint64_t retries_exhausted = 0;
+  double batch_items = 0;
+  uint64_t batches = 0;
+  Birth batches_born;
+  Histogram<kRetryAfterBounds.size()> retry_after;
+
+  // For the person who is alerted.
+  Time last_refusal_at = kNoTime;
+  Time last_early_retry_at = kNoTime;
+  double last_retry_after = kUnknown;
+  std::string last_refused_id;
+
+  Window recent;                             // for the ratio gauge
+  Window alerting;                           // as long as the config says
+  Window history{std::chrono::minutes(30)};  // for the status page
+};
+
+struct Queue : Row {
+  bool IsFresh(Time now) const { return now <= last_seen + std::chrono::minutes(15); }
+
+  double depth = 0;
+};
+
+struct Cache : Row {
+  uint64_t hits = 0;
+  uint64_t misses = 0;
+  Share unfolded;
+  Time folded_at = kNoTime;
+  Window recent;
+};
+
+enum class Overflow : uint8_t { kCaller, kQueue, kCache, kCode, kDimension };
+inline constexpr auto kOverflowNames =
+    std::to_array<std::string_view>({"caller", "queue", "cache", "code", "dimension"});
+
+struct Totals {
+  uint64_t Lines(Result result) const {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < kCauses.size(); ++i) sum += kCauses[i].result == result ? causes[i] : 0;
+    return sum;
+  }
+
+  std::array<uint64_t, kCauses.size()> causes{};
+  std::array<uint64_t, kOverflowNames.size()> overflow{};
+  uint64_t refusals_forgotten = 0;
+  Birth born;
+  uint64_t scrapes = 0;  // by Prometheus, of those that met a new series
+  bool has_new_series = true;
+};
+
+struct Snapshot {
+  // Rule 7: whether this is the snapshot that shows the series to Prometheus, at zero.
+  bool Introduces(const Birth& born) const {
+    return introduces && born.scrapes + 1 == totals.scrapes &&
+           taken_at - born.at < std::chrono::minutes(5);
+  }
+
+  Time taken_at = kNoTime;
+  Totals totals;
+  std::vector<Caller> callers;
+  std::vector<Queue> queues;
+  std::vector<Cache> caches;
+  bool introduces = false;
+};
+
+}  // namespace throttlewatch

@@ -1,0 +1,73 @@
+// The counting rules: events in, a Snapshot out. It reads no clock. One thread owns it and takes no
+// lock; TallyOptions bounds it.
+#pragma once
+
+#include "count/matcher.h"
+#include "count/options.h"
+#include "count/row_table.h"
+#include "count/snapshot.h"
+#include "event/event.h"
+
+namespace throttlewatch {
+
+class Tally {
+ public:
+  // What one event added, for those who study events one by one.
+  struct Counted {
+    const Caller* caller = nullptr;  // null for a queue or a cache; valid until the next event
+    Verdict verdict;
+  };
+
+  Tally(const TallyOptions& options, Time now);
+  Tally(const Tally&) = delete;
+  Tally& operator=(const Tally&) = delete;
+
+  void SetOptions(const TallyOptions& options);
+
+  // `now` is when the event arrived. The result lasts until the next event.
+  const Counted& Add(const Event& event, Time now);
+
+  void Add(Cause cause) {
+    ++totals_.causes[static_cast<size_t>(cause)];
+    ++revision_;
+  }
+
+  // Forgets rows that have had no traffic for too long.
+  void Expire(Time now);
+
+  // One that is `for_prometheus` introduces the series born since the last such one.
+  Snapshot Take(Time now, bool for_prometheus = false);
+
+  // Rises whenever something worth saving changes.
+  uint64_t revision() const { return revision_; }
+  const Totals& totals() const { return totals_; }
+
+  Recollection Recall(Time now) const { return matcher_.Export(now); }
+  void Restore(Snapshot saved, const Recollection& recollection, Time now);
+
+ private:
+  Caller& CallerFor(const Event& event, Time now);
+  template <typename T>
+  T& RowFor(RowTable<T>& table, const Event& event, Overflow kind, Time now);
+  void AddAttempt(Caller& caller, const Event& event, const Verdict& verdict, Time now);
+  void AddRefusal(Caller& caller, const Event& event, const Verdict& verdict, Time now);
+  void AddLookUp(const Event& event, Time now);
+  CodeCount& CodeFor(Caller& caller, int code, uint64_t count, Time now);
+  Quota& QuotaFor(Caller& caller, std::string_view dimension);
+  template <size_t kBounds>
+  void Observe(Histogram<kBounds>& histogram, const std::array<double, kBounds>& bounds,
+               double value, uint64_t count, Time now);
+  Birth Born(Time now);
+
+  TallyOptions options_;
+  Totals totals_;
+  RowTable<Caller> callers_{options_};
+  RowTable<Queue> queues_{options_};
+  RowTable<Cache> caches_{options_};
+  Matcher matcher_;
+  Counted counted_;
+  Counted nothing_;
+  uint64_t revision_ = 0;
+};
+
+}  // namespace throttlewatch

@@ -1,0 +1,69 @@
+// Two counts over the recent past, in a ring of equal slots. Plain data of fixed size.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "common/time.h"
+
+namespace throttlewatch {
+
+// Of `all` requests or look-ups, `some` were refused, or hit.
+struct Share {
+  double all = 0;
+  double some = 0;
+
+  // Only if `all` is not 0.
+  double Ratio() const { return some / all; }
+};
+
+struct Window {
+  static constexpr int64_t kSlots = 30;
+
+  explicit Window(Duration length = std::chrono::minutes(5)) : step(length / kSlots) {}
+
+  Duration length() const { return step * kSlots; }
+
+  void Add(Time at, const Share& share) {
+    const int64_t slot = SlotOf(at);
+    if (slot <= newest - kSlots) {  // the clock was set back
+      slots = {};
+      newest = slot;
+    }
+    for (int64_t gone = std::max(newest + 1, slot - kSlots + 1); gone <= slot; ++gone) {
+      slots[Index(gone)] = {};
+    }
+    newest = std::max(newest, slot);
+    slots[Index(slot)][0] += static_cast<float>(share.all);
+    slots[Index(slot)][1] += static_cast<float>(share.some);
+  }
+
+  // The slot `age` steps before the one that holds `now`.
+  Share At(Time now, int64_t age) const {
+    const int64_t slot = SlotOf(now) - age;
+    if (slot > newest || slot <= newest - kSlots) return {};
+    return {slots[Index(slot)][0], slots[Index(slot)][1]};
+  }
+
+  Share Sum(Time now) const {
+    Share sum;
+    for (int64_t age = 0; age < kSlots; ++age) {
+      const Share slot = At(now, age);
+      sum.all += slot.all;
+      sum.some += slot.some;
+    }
+    return sum;
+  }
+
+  Duration step;
+  int64_t newest = 0;
+  // A float is exact to 16 million a slot and keeps the ratio beyond, at half a double's size.
+  std::array<std::array<float, 2>, kSlots> slots{};
+
+ private:
+  int64_t SlotOf(Time time) const { return time.time_since_epoch() / step; }
+  static size_t Index(int64_t slot) { return static_cast<uint64_t>(slot) % kSlots; }
+};
+
+}  // namespace throttlewatch

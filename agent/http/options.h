@@ -1,0 +1,19 @@
+// How the HTTP server is reached and guarded. Plain data.
+#pragma once
+
+#include <string>
+
+#include "http/address.h"
+
+namespace throttlewatch {
+
+struct WebOptions {
+  Address address{"127.0.0.1", 19429};
+  std::string certificate_file;
+  std::string key_file;
+  // What a client must present: "USER:PASSWORD", a token, or with both empty, nothing.
+  std::string basic_credentials;
+  std::string bearer_token;
+};
+
+}  // namespace throttlewatch

@@ -1,0 +1,233 @@
+#include "http/server.h"
+
+#include <fmt/format.h>
+#include <openssl/crypto.h>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <list>
+#include <optional>
+
+#include "common/text.h"
+#include "http/base64.h"
+#include "http/connection.h"
+#include "http/gzip.h"
+#include "http/tls.h"
+
+namespace throttlewatch {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
+using HttpRequest = http::request<http::string_body>;
+
+constexpr uint32_t kMaxHeaderBytes = 16384;
+constexpr uint64_t kMaxBodyBytes = 4096;
+constexpr size_t kPieceBytes = size_t{128} << 10;
+constexpr auto kClientPatience = 10s;  // to send a request, or to take a piece of a response
+constexpr auto kIdleTime = 75s;        // between requests: longer than a usual scrape interval
+
+std::string_view HeaderText(const HttpRequest& request, const char* name) {
+  const auto value = request[name];
+  return {value.data(), value.size()};
+}
+
+bool IsSecret(std::string_view offered, const std::string& secret) {
+  return !secret.empty() && offered.size() == secret.size() &&
+         CRYPTO_memcmp(offered.data(), secret.data(), secret.size()) == 0;
+}
+
+bool Admits(const WebGuard& guard, std::string_view authorization) {
+  if (guard.basic.empty() && guard.bearer.empty()) return true;
+  const std::string scheme = Fold(TakeUntil(authorization, ' '));
+  return (scheme == "basic" && IsSecret(Trim(authorization), guard.basic)) ||
+         (scheme == "bearer" && IsSecret(Trim(authorization), guard.bearer));
+}
+
+std::string FormatHead(const WebResponse& response, bool keep_alive) {
+  const auto reason = http::obsolete_reason(static_cast<http::status>(response.status));
+  std::string head = fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nCache-Control: no-store\r\n"
+      "X-Content-Type-Options: nosniff\r\nConnection: {}\r\n",
+      response.status, std::string(reason), response.content_type,
+      keep_alive ? "keep-alive" : "close");
+  for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
+  return head + "\r\n";
+}
+
+}  // namespace
+
+WebGuard::WebGuard(const WebOptions& options)
+    : tls(options.certificate_file.empty() ? nullptr
+                                           : ServerTls(options.certificate_file, options.key_file)),
+      basic(Base64(options.basic_credentials)),
+      bearer(options.bearer_token) {}
+
+// Its coroutines share it, because they are destroyed with the loop and may outlive the server.
+class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
+ public:
+  Sessions(asio::ip::tcp::acceptor acceptor, WebGuard guard, size_t max_connections,
+           WebHandler handler)
+      : acceptor_(std::move(acceptor)),
+        guard_(std::move(guard)),
+        max_connections_(max_connections),
+        handler_(std::move(handler)) {}
+
+  void Start() {
+    asio::co_spawn(acceptor_.get_executor(), Accept(shared_from_this()), asio::detached);
+  }
+  void SetGuard(WebGuard guard) { guard_ = std::move(guard); }
+
+ private:
+  struct Client {
+    std::shared_ptr<Connection> connection;
+    Steady::time_point awaited_since = Steady::time_point::max();  // max: the next move is ours
+
+    void Await(Steady::duration patience) {
+      awaited_since = Steady::now();
+      connection->CloseAfter(patience);
+    }
+  };
+
+  Task<void> Accept(std::shared_ptr<Sessions> self) {
+    asio::steady_timer pause(acceptor_.get_executor());
+    while (true) {
+      co_await acceptor_.async_wait(asio::socket_base::wait_read, asio::use_awaitable);
+      boost::system::error_code error = asio::error::no_descriptors;
+      if (clients_.size() < max_connections_) {
+        auto socket =
+            co_await acceptor_.async_accept(asio::redirect_error(asio::use_awaitable, error));
+        if (!error) {
+          const auto client =
+              clients_.insert(clients_.end(), {std::make_shared<Connection>(std::move(socket))});
+          asio::co_spawn(
+              acceptor_.get_executor(), Serve(*client),
+              [self, client](const std::exception_ptr&) { self->clients_.erase(client); });
+          continue;
+        }
+      }
+      pause.expires_after(DropSlowest() ? 0ms : 50ms);
+      co_await pause.async_wait(asio::use_awaitable);
+    }
+  }
+
+  // So that clients which stall cannot keep Prometheus out.
+  bool DropSlowest() {
+    const auto slowest = std::min_element(
+        clients_.begin(), clients_.end(),
+        [](const Client& a, const Client& b) { return a.awaited_since < b.awaited_since; });
+    if (slowest == clients_.end() || slowest->awaited_since > Steady::now() - 1s) return false;
+    slowest->awaited_since = Steady::time_point::max();
+    slowest->connection->Close();
+    return true;
+  }
+
+  Task<void> Serve(Client& client) {
+    Connection& connection = *client.connection;
+    connection.socket().set_option(asio::ip::tcp::no_delay(true));
+    client.Await(kClientPatience);
+    if (guard_.tls != nullptr) co_await connection.StartTls(guard_.tls);
+    for (bool keep_alive = true; keep_alive; client.Await(kIdleTime)) {
+      co_await connection.Fill();
+      client.Await(kClientPatience);
+      http::request_parser<http::string_body> parser;
+      parser.header_limit(kMaxHeaderBytes);
+      parser.body_limit(kMaxBodyBytes);
+      WebResponse response;
+      try {
+        co_await connection.Read(parser);
+      } catch (const boost::system::system_error& error) {
+        response.status = error.code() == http::error::header_limit ? 431 : 400;
+      }
+      keep_alive = response.status == 200 && parser.get().version() == 11 && parser.keep_alive();
+      client.awaited_since = Steady::time_point::max();
+      if (response.status == 200) response = co_await Answer(parser.get());
+      co_await Send(client, parser.get(), std::move(response), keep_alive);
+    }
+  }
+
+  Task<WebResponse> Answer(const HttpRequest& request) {
+    const std::string_view target(request.target().data(), request.target().size());
+    WebRequest asked;
+    asked.path = target.substr(0, target.find('?'));
+    asked.scrape_timeout = HeaderText(request, "X-Prometheus-Scrape-Timeout-Seconds");
+    const auto response = std::make_shared<WebResponse>();
+    if (request.method() != http::verb::get && request.method() != http::verb::head) {
+      response->status = 405;
+      response->headers.emplace_back("Allow", "GET, HEAD");
+    } else if (!asked.path.starts_with("/-/") &&
+               !Admits(guard_, HeaderText(request, "Authorization"))) {
+      response->status = 401;
+      response->headers.emplace_back(
+          "WWW-Authenticate", guard_.basic.empty() ? "Bearer" : "Basic realm=\"throttlewatch\"");
+    } else {
+      const auto answered =
+          std::make_shared<asio::steady_timer>(acceptor_.get_executor(), Steady::time_point::max());
+      handler_(asked, [response, answered](WebResponse given) {
+        *response = std::move(given);
+        answered->expires_at(Steady::time_point::min());
+      });
+      boost::system::error_code cancelled;
+      co_await answered->async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+    }
+    co_return std::move(*response);
+  }
+
+  // A body of one piece has a length. A longer one is chunked, or for HTTP/1.0 ends with the
+  // connection.
+  static Task<void> Send(Client& client, const HttpRequest& request, WebResponse response,
+                         bool keep_alive) {
+    std::optional<Gzip> gzip;
+    if (response.status == 200 && AcceptsGzip(HeaderText(request, "Accept-Encoding"))) {
+      gzip.emplace();
+      response.headers.emplace_back("Content-Encoding", "gzip");
+    }
+    bool more = static_cast<bool>(response.more);
+    bool chunked = false;
+    for (bool first = true; first || more; first = false) {
+      std::string piece = std::exchange(response.body, {});
+      while (more && piece.size() < kPieceBytes) more = response.more(piece);
+      if (gzip) piece = gzip->Compress(std::move(piece), !more);
+      std::string out;
+      if (first) {
+        chunked = more && request.version() == 11;
+        if (chunked) response.headers.emplace_back("Transfer-Encoding", "chunked");
+        if (!more) response.headers.emplace_back("Content-Length", std::to_string(piece.size()));
+        out = FormatHead(response, keep_alive);
+      }
+      if (request.method() == http::verb::head) {
+        more = false;
+      } else if (chunked) {
+        if (!piece.empty()) out += fmt::format("{:x}\r\n{}\r\n", piece.size(), piece);
+        if (!more) out += "0\r\n\r\n";
+      } else {
+        out += piece;
+      }
+      client.Await(kClientPatience);
+      co_await client.connection->Write(out);
+      client.awaited_since = Steady::time_point::max();
+    }
+  }
+
+  asio::ip::tcp::acceptor acceptor_;
+  WebGuard guard_;
+  size_t max_connections_;
+  WebHandler handler_;
+  std::list<Client> clients_;
+};
+
+WebServer::WebServer(asio::ip::tcp::acceptor acceptor, WebGuard guard, size_t max_connections,
+                     WebHandler handler)
+    : sessions_(std::make_shared<Sessions>(std::move(acceptor), std::move(guard), max_connections,
+                                           std::move(handler))) {}
+
+void WebServer::Start() { sessions_->Start(); }
+void WebServer::SetGuard(WebGuard guard) { sessions_->SetGuard(std::move(guard)); }
+
+}  // namespace throttlewatch

@@ -1,0 +1,111 @@
+#include "input/file/file_input.h"
+
+#include <sys/inotify.h>
+
+#include <array>
+#include <boost/asio/post.hpp>
+#include <cstring>
+
+namespace throttlewatch {
+namespace {
+
+using Steady = std::chrono::steady_clock;
+
+constexpr auto kPollInterval = std::chrono::milliseconds(500);
+// After a wake-up, further writes gather for this long, so a trickle costs 50 reads a second and
+// not one for each line.
+constexpr auto kNap = std::chrono::milliseconds(20);
+// However busy the folders are, looking at them takes at most about one part in this many of a
+// core.
+constexpr int kPollThrift = 20;
+
+}  // namespace
+
+FileInput::FileInput(boost::asio::io_context& loop, Tailer& tailer, ArrivalClock clock)
+    : tailer_(tailer),
+      clock_(std::move(clock)),
+      inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
+      readiness_(loop.get_executor(), inotify_.get()),
+      poll_timer_(loop),
+      nap_(loop) {
+  Poll();
+  if (inotify_) AwaitEvents();
+}
+
+void FileInput::Poll() {
+  const auto start = Steady::now();
+  tailer_.Poll(clock_());
+  Watch();
+  const auto end = Steady::now();
+  next_poll_allowed_ = end + std::min<Steady::duration>((end - start) * kPollThrift, kPollInterval);
+  SchedulePoll(end + kPollInterval);
+  if (!working_) Work();
+}
+
+void FileInput::SchedulePoll(Steady::time_point when) {
+  poll_timer_.expires_at(when);
+  poll_timer_.async_wait([this](const boost::system::error_code& error) {
+    if (!error) Poll();
+  });
+}
+
+void FileInput::PollSoon() {
+  if (next_poll_allowed_ < poll_timer_.expiry()) SchedulePoll(next_poll_allowed_);
+}
+
+// A folder that cannot be watched is only polled.
+void FileInput::Watch() {
+  if (!inotify_) return;
+  std::set<std::string> folders = tailer_.Folders();
+  std::erase_if(watches_, [&](const auto& watch) {
+    if (folders.erase(watch.second) > 0) return false;
+    inotify_rm_watch(inotify_.get(), watch.first);
+    return true;
+  });
+  for (const std::string& folder : folders) {
+    const int watch = inotify_add_watch(inotify_.get(), folder.c_str(),
+                                        IN_MODIFY | IN_CREATE | IN_MOVE | IN_DELETE | IN_ATTRIB);
+    if (watch >= 0) watches_[watch] = folder;
+  }
+}
+
+void FileInput::AwaitEvents() {
+  readiness_.Await([this] {
+    ReadEvents();
+    nap_.expires_after(kNap);
+    nap_.async_wait([this](const boost::system::error_code& error) {
+      if (!error) AwaitEvents();
+    });
+  });
+}
+
+void FileInput::ReadEvents() {
+  std::array<char, 16384> bytes;
+  bool renamed = false;
+  ssize_t size = 0;
+  for (int reads = 0; reads < 16 && (size = read(inotify_.get(), bytes.data(), bytes.size())) > 0;
+       ++reads) {
+    inotify_event event{};
+    for (size_t at = 0; at < static_cast<size_t>(size); at += sizeof event + event.len) {
+      std::memcpy(&event, &bytes[at], sizeof event);
+      const auto watch = watches_.find(event.wd);
+      renamed = renamed || event.mask != IN_MODIFY;
+      if (watch == watches_.end()) continue;
+      if (event.mask == IN_MODIFY && event.len > 0)
+        tailer_.Wake(watch->second + "/" + &bytes[at + sizeof event]);
+      if ((event.mask & IN_IGNORED) != 0) watches_.erase(watch);
+    }
+  }
+  if (renamed) PollSoon();
+  if (!working_) Work();
+}
+
+// One turn at a time, so that the loop's other work gets in between.
+void FileInput::Work() {
+  if (tailer_.HasBacklog()) tailer_.Turn(clock_());
+  if (tailer_.wants_poll()) PollSoon();
+  working_ = tailer_.HasBacklog();
+  if (working_) boost::asio::post(nap_.get_executor(), [this] { Work(); });
+}
+
+}  // namespace throttlewatch

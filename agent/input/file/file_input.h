@@ -1,0 +1,44 @@
+// Drives a Tailer from an Asio loop. Polling decides what has changed; inotify only makes that
+// sooner. Ingest thread only.
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <map>
+
+#include "input/file/tailer.h"
+#include "input/input.h"
+#include "input/readiness.h"
+
+namespace throttlewatch {
+
+class FileInput final : public Input {
+ public:
+  // Takes its first look before it returns. `tailer` must outlive it.
+  FileInput(boost::asio::io_context& loop, Tailer& tailer, ArrivalClock clock);
+
+  // Looks now, as after a change of inputs.
+  void Poll();
+
+  void AddTotals(InputTotals& totals) override { totals.gaps += tailer_.gaps(); }
+
+ private:
+  void SchedulePoll(std::chrono::steady_clock::time_point when);
+  void PollSoon();
+  void Watch();
+  void AwaitEvents();
+  void ReadEvents();
+  void Work();
+
+  Tailer& tailer_;
+  ArrivalClock clock_;
+  Descriptor inotify_;
+  Readiness readiness_;
+  boost::asio::steady_timer poll_timer_;
+  boost::asio::steady_timer nap_;
+  std::chrono::steady_clock::time_point next_poll_allowed_;
+  std::map<int, std::string> watches_;
+  bool working_ = false;
+};
+
+}  // namespace throttlewatch

@@ -1,0 +1,131 @@
+#include "input/file/followed_file.h"
+
+#include <algorithm>
+
+#include "common/hash.h"
+
+namespace throttlewatch {
+namespace {
+
+// A whole object with no newline is counted after this much silence.
+constexpr Duration kNewlinePatience = std::chrono::milliseconds(200);
+// An object that spans lines is given up after this much.
+constexpr Duration kRecordPatience = std::chrono::seconds(2);
+// Counting the lines of a longer history would slow start-up, only to number them in messages.
+constexpr uint64_t kMostHistoryToNumber = uint64_t{4} << 20;
+
+}  // namespace
+
+FollowedFile::Progress FollowedFile::Read(ReadBuffer& buffer, size_t max_line_bytes, Time now) {
+  const FileVersion version = file_->Stat().version;
+  if (version != position_.version || last_change_ == kNoTime) last_change_ = now;
+  const Duration silence = now - last_change_;
+  const uint64_t offset = position_.cursor.offset;
+  const bool in_head = position_.in_head() || position_.head_lines.empty();
+  const Progress progress = ReadTurn(
+      buffer, max_line_bytes, silence >= kNewlinePatience ? Rest::kTakeIfWhole : Rest::kWait);
+  if (position_.cursor.offset != offset) {
+    position_.read_modified_ns = file_->Stat().version.modified_ns;
+    if (in_head) NoteHeadLines(position_, *file_);
+  }
+  if (progress != Progress::kCaughtUp) return progress;
+  position_.version = version;
+  silence_acted_on_ = silence;
+  Cursor& cursor = position_.cursor;
+  if (silence >= kRecordPatience && rest_bytes_ == 0 && !sink_->Flush(false)) {
+    cursor.record_start = cursor.offset;
+  }
+  return progress;
+}
+
+bool FollowedFile::WantsSettling(Time now) const {
+  const auto due = [&](Duration patience) {
+    return silence_acted_on_ < patience && now - last_change_ >= patience;
+  };
+  const Cursor& cursor = position_.cursor;
+  return (rest_bytes_ > 0 && due(kNewlinePatience)) ||
+         (cursor.record_start != cursor.offset && due(kRecordPatience));
+}
+
+// Each read begins with the bytes before the offset, so one system call both proves that this is
+// still the same log and fetches what is new in it.
+FollowedFile::Progress FollowedFile::ReadTurn(ReadBuffer& buffer, size_t max_line_bytes,
+                                              Rest rest_policy) {
+  if (!replayed_) Replay(buffer, max_line_bytes);
+  Cursor& cursor = position_.cursor;
+  const size_t overlap = std::min<uint64_t>(cursor.offset, kFingerprintBytes);
+  const uint64_t start = cursor.offset - overlap;
+  const size_t wanted = std::min(overlap + rest_bytes_ + kTurnBytes, buffer.capacity());
+  const std::string_view bytes(buffer.data(), file_->ReadAt(start, buffer.data(), wanted));
+  if (file_->error() != 0) return Progress::kFailed;
+  if (overlap > 0 && Hash(bytes.substr(0, overlap)) != position_.tail_hash)
+    return Progress::kMismatch;
+
+  const bool at_end = bytes.size() < wanted;
+  std::string_view rest = bytes.substr(overlap);
+  rest.remove_prefix(FrameLines(rest, max_line_bytes, cursor, *sink_));
+  if (at_end &&
+      (rest_policy == Rest::kTake || (rest_policy == Rest::kTakeIfWhole && sink_->IsWhole(rest)))) {
+    FrameRest(rest, cursor, *sink_);
+    rest = {};
+  }
+  rest_bytes_ = rest.size();
+
+  const std::string_view read = bytes.substr(0, cursor.offset - start);
+  const std::string_view tail = read.substr(read.size() - std::min(read.size(), kFingerprintBytes));
+  position_.tail_hash = Hash(tail);
+  if (start == 0)
+    position_.first_line_hash = Hash(read.substr(0, std::min(read.find('\n'), kFingerprintBytes)));
+  if (!at_end && rest.empty() && tail.find_first_not_of('\0') == std::string_view::npos &&
+      cursor.record_start == cursor.offset) {
+    // What lies before the far end of a hole is NULs too, so the hash stays right.
+    cursor.record_start = cursor.offset = file_->SkipHole(cursor.offset);
+  }
+  return at_end ? Progress::kCaughtUp : Progress::kMore;
+}
+
+// After a restart, gives the sink again the part of a record that it held when state was saved.
+void FollowedFile::Replay(ReadBuffer& buffer, size_t max_line_bytes) {
+  replayed_ = true;
+  const uint64_t end = position_.cursor.offset;
+  Cursor again{.offset = position_.cursor.record_start,
+               .record_start = position_.cursor.record_start};
+  sink_->SetMuted(true);
+  while (again.offset < end) {
+    const size_t wanted = std::min<uint64_t>(end - again.offset, buffer.capacity());
+    const std::string_view bytes(buffer.data(), file_->ReadAt(again.offset, buffer.data(), wanted));
+    if (FrameLines(bytes, max_line_bytes, again, *sink_) > 0) continue;
+    FrameRest(bytes, again, *sink_);
+    break;
+  }
+  sink_->SetMuted(false);
+}
+
+void FollowedFile::Finish(ReadBuffer& buffer, size_t max_line_bytes) {
+  if (file_ != nullptr && rest_bytes_ > 0) ReadTurn(buffer, max_line_bytes, Rest::kTake);
+  sink_->Flush(true);
+  position_.cursor.record_start = position_.cursor.offset;
+}
+
+void FollowedFile::SkipHistory(size_t max_line_bytes) {
+  const FileVersion version = file_->Stat().version;
+  const bool numbered = version.size <= kMostHistoryToNumber;
+  const size_t wanted =
+      numbered ? version.size : std::min<uint64_t>(version.size, max_line_bytes + 1);
+  const uint64_t start = version.size - wanted;
+  const std::string text = file_->ReadAt(start, wanted);
+  // A line that is being written is traffic, unless it is whole and only lacks its newline.
+  const std::string_view rest = std::string_view(text).substr(text.rfind('\n') + 1);
+  Cursor& cursor = position_.cursor;
+  cursor.skipping = rest.size() > max_line_bytes;
+  cursor.offset = start + text.size() - (cursor.skipping || sink_->IsWhole(rest) ? 0 : rest.size());
+  cursor.record_start = cursor.offset;
+  cursor.place =
+      numbered ? LinePlace{static_cast<uint64_t>(std::count(text.begin(), text.end(), '\n')), 0}
+               : LinePlace{0, cursor.offset};
+  position_.read_modified_ns = version.modified_ns;
+  Fingerprint(position_, *file_);
+  NoteHeadLines(position_, *file_);
+}
+
+}  // namespace throttlewatch

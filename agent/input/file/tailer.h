@@ -1,0 +1,57 @@
+// Follows files and globs through rotation and restarts, counting each line once. It has no timer
+// and no thread: its owner says when to look and when to read. Ingest thread only.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "input/file/scan.h"
+#include "input/status.h"
+
+namespace throttlewatch {
+
+class Tailer {
+ public:
+  Tailer(TailerOptions options, const Positions& saved, SinkFactory sinks, NoticeSink notices);
+
+  // Changes the inputs and graces. Files that are still wanted keep their positions.
+  void SetOptions(TailerOptions options);
+
+  // Looks at the file system, and queues what has changed.
+  void Poll(Time now);
+
+  // Queues the file at `path`, if it is followed.
+  void Wake(const std::string& path);
+
+  // Reads one turn of one file.
+  void Turn(Time now);
+
+  bool HasBacklog() const { return followed_.files.HasQueued(); }
+
+  // Whether a read met something that only Poll can sort out.
+  bool wants_poll() const { return wants_poll_; }
+
+  // Where changes would be of interest.
+  std::set<std::string> Folders() const;
+
+  Positions Save() const;
+  std::vector<InputStatus> Status() const;
+  uint64_t gaps() const { return followed_.gaps; }
+
+  // Rises whenever Save would give something new.
+  uint64_t revision() const { return followed_.revision; }
+
+ private:
+  void DropUnwanted();
+
+  TailerOptions options_;
+  NoticeSink notices_;
+  Followed followed_;
+  ReadBuffer buffer_;
+  ScanReport last_scan_;
+  std::set<std::string> announced_;  // inputs
+  bool wants_poll_ = false;
+};
+
+}  // namespace throttlewatch

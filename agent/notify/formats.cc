@@ -1,0 +1,200 @@
+#include "notify/formats.h"
+
+#include <fmt/format.h>
+#include <openssl/hmac.h>
+
+#include <nlohmann/json.hpp>
+
+#include "alert/wording.h"
+#include "common/hash.h"
+#include "common/text.h"
+#include "http/base64.h"
+
+namespace throttlewatch {
+namespace {
+
+using namespace std::chrono_literals;
+using nlohmann::json;
+
+constexpr std::string_view kTextEnvelope = R"({"msgtype":"text","text":{}})";
+// Where "<" begins a mention and there is no way to escape it.
+constexpr std::array<std::string_view, 3> kFullWidth = {"&", "＜", "＞"};
+
+constexpr auto kFormats = std::to_array<Format>({
+    {"alertmanager", Format::Body::kAlertmanagerApi},
+    {"webhook", Format::Body::kWebhook},
+    {"slack",
+     Format::Body::kChat,
+     1s,
+     R"({"mrkdwn":false})",
+     "/text",
+     "",
+     3900,
+     {"&amp;", "&lt;", "&gt;"}},
+    {"dingtalk", Format::Body::kChat, 3100ms, kTextEnvelope, "/text/content", "errcode", 8000,
+     kFullWidth, Format::Signature::kInQuery},
+    {"feishu", Format::Body::kChat, 1s, R"({"msg_type":"text"})", "/content/text", "code", 8000,
+     kFullWidth, Format::Signature::kInBody},
+    {"wecom", Format::Body::kChat, 3100ms, kTextEnvelope, "/text/content", "errcode", 2048,
+     kFullWidth},
+});
+
+std::string Escape(const Format& format, std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const size_t which = std::string_view("&<>").find(c);
+    escaped += which == std::string_view::npos ? std::string_view(&c, 1) : format.markup[which];
+  }
+  return escaped;
+}
+
+// The worst few in full, then a line each for as many as fit, then a count.
+std::string Digest(const Format& format, const NotifyOptions& options, const Alerts& alerts) {
+  constexpr size_t kInFull = 3;
+  const std::vector<const Alert*> shown = WorstFirst(alerts);
+  const auto firing = static_cast<size_t>(std::count_if(
+      shown.begin(), shown.end(), [](const Alert* alert) { return alert->firing(); }));
+  // The constant start serves a robot that is set to require a keyword.
+  std::string text = "[throttlewatch] " + Escape(format, Printable(options.host));
+  if (shown.size() > 1)
+    text += fmt::format(": {} firing, {} resolved", firing, shown.size() - firing);
+  const std::string footer =
+      options.external_url.empty() ? "" : "\n\n" + Escape(format, options.external_url);
+  const size_t room = format.max_text_bytes - std::min(footer.size() + 32, format.max_text_bytes);
+  for (size_t i = 0; i < shown.size(); ++i) {
+    const Alert& alert = *shown[i];
+    std::string part = fmt::format("{}{} {}: {}{}{}", i <= kInFull ? "\n\n" : "\n", Heading(alert),
+                                   alert.Label("alertname"), Summary(alert),
+                                   i < kInFull ? "\n" : ". ", Figures(alert));
+    if (i < kInFull) part += Advice(alert);
+    part = Escape(format, part);
+    if (i > 0 && text.size() + part.size() > room) {
+      return fmt::format("{}\n... and {} more.{}", text, shown.size() - i, footer);
+    }
+    text += part;
+    text.resize(CutUtf8(text, room).size());
+  }
+  return text + footer;
+}
+
+std::string HmacBase64(const std::string& key, const std::string& message) {
+  std::array<unsigned char, 32> digest{};
+  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+       reinterpret_cast<const unsigned char*>(message.data()), message.size(), digest.data(),
+       nullptr);
+  return Base64({reinterpret_cast<const char*>(digest.data()), digest.size()});
+}
+
+void Sign(const Format& format, const std::string& secret, Time now, json& body, Url& url) {
+  const auto millis = std::chrono::floor<std::chrono::milliseconds>(now.time_since_epoch()).count();
+  if (format.signature == Format::Signature::kInQuery) {
+    url.target +=
+        fmt::format("{}timestamp={}&sign={}", Contains(url.target, "?") ? '&' : '?', millis,
+                    PercentEncode(HmacBase64(secret, fmt::format("{}\n{}", millis, secret))));
+  } else {
+    body["timestamp"] = std::to_string(millis / 1000);
+    body["sign"] = HmacBase64(fmt::format("{}\n{}", millis / 1000, secret), "");
+  }
+}
+
+// As Alertmanager's API takes it, with the given end if it is still firing.
+json AlertJson(const Alert& alert, const NotifyOptions& options, const std::string& open_end) {
+  json labels = alert.labels;
+  labels["instance"] = options.host;
+  return {{"labels", labels},
+          {"annotations",
+           {{"summary", Summary(alert)},
+            {"description", Figures(alert) + Advice(alert)},
+            {"runbook_url",
+             "/usr/share/doc/throttlewatch/runbooks.md#" + Fold(alert.Label("alertname"))}}},
+          {"startsAt", FormatTime(alert.fired_at)},
+          {"endsAt", alert.firing() ? open_end : FormatTime(alert.resolved_at)},
+          {"generatorURL", options.external_url}};
+}
+
+json Common(const json& alerts, const char* key) {
+  json common = alerts.empty() ? json::object() : alerts.front()[key];
+  for (const json& alert : alerts) {
+    for (auto item = common.begin(); item != common.end();) {
+      item = alert[key].value(item.key(), json()) == *item ? std::next(item) : common.erase(item);
+    }
+  }
+  return common;
+}
+
+json WebhookBody(const ReceiverOptions& receiver, const NotifyOptions& options,
+                 const Alerts& alerts) {
+  json list = json::array();
+  bool any_firing = false;
+  for (const auto& [labels, alert] : alerts) {
+    json& item = list.emplace_back(AlertJson(alert, options, "0001-01-01T00:00:00Z"));
+    item["status"] = alert.firing() ? "firing" : "resolved";
+    item["fingerprint"] = fmt::format(
+        "{:016x}", Hash(item["labels"].dump(-1, ' ', false, json::error_handler_t::replace)));
+    any_firing = any_firing || alert.firing();
+  }
+  return {{"version", "4"},
+          {"groupKey", fmt::format("{{}}:{{instance=\"{}\"}}", options.host)},
+          {"truncatedAlerts", 0},
+          {"status", any_firing ? "firing" : "resolved"},
+          {"receiver", receiver.name},
+          {"groupLabels", {{"instance", options.host}}},
+          {"commonLabels", Common(list, "labels")},
+          {"commonAnnotations", Common(list, "annotations")},
+          {"externalURL", options.external_url},
+          {"alerts", list}};
+}
+
+}  // namespace
+
+std::span<const Format> Formats() { return kFormats; }
+
+const Format* FindFormat(std::string_view type) {
+  const auto* found = std::find_if(kFormats.begin(), kFormats.end(),
+                                   [&](const Format& format) { return format.type == type; });
+  return found != kFormats.end() ? found : nullptr;
+}
+
+HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options,
+                   const Alerts& alerts, Time now) {
+  const Format& format = *FindFormat(receiver.type);
+  HttpCall call{.method = "POST",
+                .url = receiver.url,
+                .headers = {{"Content-Type", "application/json"}},
+                .timeout = receiver.timeout};
+  if (!receiver.bearer_token.empty())
+    call.headers.emplace_back("Authorization", "Bearer " + receiver.bearer_token);
+  call.head_only = format.error_code.empty();
+  json body = json::array();
+  if (format.body == Format::Body::kAlertmanagerApi) {
+    std::string& target = call.url.target;
+    while (target.ends_with('/')) target.pop_back();
+    if (!Contains(target, "/api/v2/alerts")) target += "/api/v2/alerts";
+    // If the agent dies, its alerts end by themselves.
+    for (const auto& [labels, alert] : alerts)
+      body.push_back(AlertJson(alert, options, FormatTime(now + 4min)));
+  } else if (format.body == Format::Body::kWebhook) {
+    body = WebhookBody(receiver, options, alerts);
+  } else {
+    body = json::parse(format.envelope);
+    body[json::json_pointer(std::string(format.text_at))] = Digest(format, options, alerts);
+    if (!receiver.secret.empty()) Sign(format, receiver.secret, now, body, call.url);
+  }
+  call.body = body.dump(-1, ' ', false, json::error_handler_t::replace);
+  return call;
+}
+
+std::string Rejection(const Format& format, const HttpReply& reply) {
+  if (!reply.error.empty()) return reply.error;
+  const json answer = format.error_code.empty() ? json() : json::parse(reply.body, nullptr, false);
+  const auto code = answer.find(format.error_code);
+  const bool has_code = code != answer.end() && code->is_number();
+  if (has_code && *code != 0)
+    return fmt::format("HTTP {} with {} {}", reply.status, format.error_code, code->dump());
+  if (reply.status / 100 != 2) return fmt::format("HTTP {}", reply.status);
+  if (format.error_code.empty() || has_code) return "";
+  return fmt::format("HTTP {} with no {}, so not from a {} robot", reply.status, format.error_code,
+                     format.type);
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,43 @@
+// The receivers' wire formats. Each is a row of data; one sender serves them all. Pure functions.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "alert/alert.h"
+#include "http/client.h"
+#include "notify/options.h"
+
+namespace throttlewatch {
+
+struct Format {
+  enum class Body : uint8_t { kAlertmanagerApi, kWebhook, kChat };
+  enum class Signature : uint8_t { kNone, kInQuery, kInBody };
+
+  std::string_view type;
+  Body body = Body::kChat;
+  Duration least_gap{};  // between two messages
+
+  // For chats.
+  std::string_view envelope;    // JSON
+  std::string_view text_at;     // where in it the text goes, as a JSON pointer
+  std::string_view error_code;  // the key of the answer that must be 0, even with HTTP 200
+  size_t max_text_bytes = 0;
+  std::array<std::string_view, 3> markup;  // what stands for & < > in text from logs
+  Signature signature = Signature::kNone;
+};
+
+std::span<const Format> Formats();
+const Format* FindFormat(std::string_view type);
+
+// One message about all of `alerts`, signed for `now`. `tls` is left for the caller to set.
+HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options,
+                   const Alerts& alerts, Time now);
+
+// Why the message was not taken; empty if it was. It never repeats the answer, which may echo the
+// URL.
+std::string Rejection(const Format& format, const HttpReply& reply);
+
+}  // namespace throttlewatch

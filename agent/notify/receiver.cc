@@ -1,0 +1,150 @@
+#include "notify/receiver.h"
+
+#include <fmt/format.h>
+
+#include <boost/asio/io_context.hpp>
+
+#include "common/headers.h"
+#include "http/tls.h"
+
+namespace throttlewatch {
+namespace {
+
+using Steady = std::chrono::steady_clock;
+
+constexpr Duration kLongestBackoff = std::chrono::minutes(5);
+constexpr Duration kLongestRetryAfter = std::chrono::hours(1);
+// Alertmanager forgets an alert that is not sent again.
+constexpr Duration kRefreshInterval = std::chrono::minutes(1);
+
+}  // namespace
+
+Receiver::Receiver(const boost::asio::any_io_executor& executor, ReceiverStatus status,
+                   NoticeSink notices, std::function<void()> on_change)
+    : notices_(std::move(notices)),
+      on_change_(std::move(on_change)),
+      status_(std::move(status)),
+      pause_(executor) {}
+
+void Receiver::Configure(const ReceiverOptions& receiver, const NotifyOptions& options,
+                         std::shared_ptr<TlsContext> tls) {
+  moved_ = moved_ || (format_ != nullptr && receiver.url != receiver_.url);
+  if (receiver != receiver_) {
+    failures_in_a_row_ = 0;
+    Pause({});
+  }
+  receiver_ = receiver;
+  options_ = options;
+  format_ = FindFormat(receiver.type);
+  tls_ = std::move(tls);
+}
+
+void Receiver::Tell(const std::vector<Alert>& changes, const Alerts& all) {
+  Alerts& unsent = status_.unsent;
+  const auto queue = [&](const Alert& alert) {
+    if (unsent.size() < kMaxUnsent || unsent.contains(alert.labels)) {
+      unsent[alert.labels] = alert;
+    } else {
+      ++status_.dropped;
+    }
+  };
+  for (const Alert& alert : changes) queue(alert);
+  const bool refresh =
+      format_->body == Format::Body::kAlertmanagerApi && Steady::now() >= next_refresh_;
+  if (refresh) next_refresh_ = Steady::now() + kRefreshInterval;
+  group_.clear();
+  for (const auto& [labels, alert] : all) {
+    if (!alert.firing()) continue;
+    // A message that has waited goes out with the latest figures.
+    if (refresh || moved_ || unsent.contains(labels)) queue(alert);
+    if (format_->body == Format::Body::kWebhook) group_.emplace(labels, alert);
+  }
+  moved_ = false;
+  SendIfDue();
+}
+
+void Receiver::SendIfDue() {
+  if (sending_ || status_.unsent.empty() || Steady::now() < pause_.expiry()) return;
+  sending_ = true;
+  // As Alertmanager's does, a webhook carries its whole group, and is resolved only when all are.
+  Alerts told = status_.unsent;
+  told.insert(group_.begin(), group_.end());
+  HttpCall call = BuildCall(receiver_, options_, told, Now());
+  call.tls = tls_;
+  StartCall(pause_.get_executor(), std::move(call),
+            [weak = weak_from_this(), sent = status_.unsent](const HttpReply& reply) {
+              if (const auto self = weak.lock()) self->OnReply(sent, reply);
+            });
+}
+
+void Receiver::OnReply(const Alerts& sent, const HttpReply& reply) {
+  sending_ = false;
+  const std::string error = Rejection(*format_, reply);
+  if (error.empty()) {
+    ++status_.sent;
+    failures_in_a_row_ = 0;
+    // What changed while this was on its way is still to be told.
+    std::erase_if(status_.unsent, [&](const auto& item) {
+      const auto told = sent.find(item.first);
+      return told != sent.end() && told->second.firing() == item.second.firing();
+    });
+    if (!status_.last_error.empty())
+      notices_(Level::kInfo, fmt::format("notifying {} works again", status_.name));
+    Pause(format_->least_gap);
+  } else {
+    ++status_.failures;
+    const double backoff =
+        std::min(std::ldexp(1.0, std::min(failures_in_a_row_++, 20)), Seconds(kLongestBackoff));
+    LimitReader limits;
+    limits.Add({HeaderRole::kRetryAfter, {}}, reply.Header("Retry-After"));
+    const double asked =
+        std::min(limits.RetryAfter(EpochSeconds(Now())), Seconds(kLongestRetryAfter));
+    const double jitter = std::uniform_real_distribution(0.0, 0.3)(random_) * backoff;
+    Pause(std::max(FromSeconds(std::fmax(backoff, asked) + jitter), format_->least_gap));
+    if (error != status_.last_error) {
+      notices_(Level::kWarning, fmt::format("cannot notify {}: {}; trying again, with backoff",
+                                            status_.name, error));
+    }
+  }
+  status_.last_error = error;
+  on_change_();
+}
+
+void Receiver::Pause(Duration span) {
+  pause_.expires_after(span);
+  pause_.async_wait([weak = weak_from_this()](const boost::system::error_code& error) {
+    if (const auto self = weak.lock(); self != nullptr && !error) self->SendIfDue();
+  });
+}
+
+std::vector<std::shared_ptr<TlsContext>> ReceiversTls(const NotifyOptions& options) {
+  std::map<std::string, std::shared_ptr<TlsContext>> by_file;
+  std::vector<std::shared_ptr<TlsContext>> contexts;
+  for (const ReceiverOptions& receiver : options.receivers) {
+    auto& context = by_file[receiver.ca_file];
+    if (receiver.url.secure && context == nullptr) context = ClientTls(receiver.ca_file);
+    contexts.push_back(context);
+  }
+  return contexts;
+}
+
+std::vector<TestResult> SendTestMessages(const NotifyOptions& options) {
+  const Alert test{.labels = {{"alertname", kTestAlert}, {"severity", "warning"}},
+                   .fired_at = Now()};
+  const auto contexts = ReceiversTls(options);
+  boost::asio::io_context loop;
+  std::vector<TestResult> results(options.receivers.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    const ReceiverOptions& receiver = options.receivers[i];
+    HttpCall call = BuildCall(receiver, options, {{test.labels, test}}, Now());
+    call.tls = contexts[i];
+    StartCall(
+        loop.get_executor(), std::move(call), [&results, &receiver, i](const HttpReply& reply) {
+          results[i] = {receiver.name, reply.status, Rejection(*FindFormat(receiver.type), reply)};
+        });
+  }
+  loop.run();
+  return results;
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,236 @@
+#include "offline/logs/merge.h"
+
+#include <algorithm>
+#include <queue>
+
+#include "offline/logs/held_event.h"
+#include "offline/logs/log_reader.h"
+#include "offline/print/words.h"
+
+namespace throttlewatch {
+namespace {
+
+// A time this far from the line before is believed only if the lines after it agree.
+constexpr Duration kSuspectJump = std::chrono::minutes(5);
+constexpr size_t kWitnesses = 9;
+// At either end of a log there are witnesses on one side only, so it takes more to be a stray.
+constexpr Duration kSuspectJumpAtEnd = std::chrono::days(45);
+constexpr size_t kChunkBudgetBytes = size_t{2} << 20;
+constexpr size_t kLeastChunkBytes = size_t{4} << 10;
+
+TallyOptions WithoutEviction(TallyOptions options) {
+  options.idle_after = std::chrono::years(20000);
+  return options;
+}
+
+}  // namespace
+
+// One log. Its events go straight through while they are the earliest, and are held otherwise.
+class MergedLogs::Feed final : private Inspector {
+ public:
+  Feed(MergedLogs& merge, size_t index)
+      : merge_(merge),
+        index_(index),
+        source_(merge.pipeline_, log().input, LogName(log().path), this),
+        reader_(std::in_place, log().path, log().options.max_line_bytes, source_),
+        size_(reader_->size()) {}
+
+  std::optional<uint64_t> size() const { return size_; }
+
+  // Delivers its events up to `horizon`. Returns the time of the next, or nothing at its end.
+  std::optional<Time> Advance(Time horizon) {
+    horizon_ = horizon;
+    while (true) {
+      for (; next_ < count_ && Settle(held_[next_]); ++next_) {
+        Slot& slot = held_[next_];
+        if (slot.origin.at > horizon) return slot.origin.at;
+        merge_.Deliver(slot.held.event(), slot.origin);
+      }
+      if (!reader_) {
+        held_ = std::vector<Slot>();
+        return std::nullopt;
+      }
+      Refill();
+    }
+  }
+
+ private:
+  struct Slot {
+    HeldEvent held;
+    Origin origin;
+    bool settled = false;
+  };
+
+  const LogToRead& log() const { return merge_.request_.logs[index_]; }
+
+  bool Follows(Time at) const { return std::chrono::abs(at - clock_) <= kSuspectJump; }
+
+  void OnEvent(const Source& source, const Event& event, const Fields& /*fields*/) override {
+    const Time own = ParseStamp(event.time).value_or(Stamp{}).at;
+    const Origin origin{own != kNoTime ? own : clock_, own != kNoTime, index_, source.place().line};
+    if (next_ == count_ && origin.at <= horizon_ && Follows(origin.at)) {
+      clock_ = origin.at;
+      return merge_.Deliver(event, origin);
+    }
+    if (count_ == held_.size()) held_.emplace_back();
+    Slot& slot = held_[count_++];
+    slot.held.Assign(event);
+    slot.origin = origin;
+    slot.settled = false;
+  }
+
+  void OnCause(const Source& /*source*/, Cause /*cause*/, std::string_view /*key*/) override {}
+
+  void Refill() {
+    for (size_t i = next_; i < count_ && next_ > 0; ++i) std::swap(held_[i - next_], held_[i]);
+    count_ -= std::exchange(next_, 0);
+    const ReadRequest& request = merge_.request_;
+    const bool more =
+        reader_->ReadChunk(std::max(kLeastChunkBytes, kChunkBudgetBytes / request.logs.size()));
+    if (request.progress) {
+      const uint64_t position = reader_->position();
+      merge_.bytes_done_ += position - std::exchange(position_, position);
+      request.progress(merge_.bytes_done_, merge_.bytes_total_);
+    }
+    if (!more) reader_.reset();
+  }
+
+  // Decides the time of the first held event. False if that takes more lines.
+  bool Settle(Slot& slot) {
+    if (slot.settled) return true;
+    Origin& origin = slot.origin;
+    if (origin.own_time && !Follows(origin.at)) {
+      if (reader_ && count_ - next_ <= kWitnesses) return false;
+      const Time after = MiddleOfNext();
+      if (IsStray(origin.at, after)) {
+        ++merge_.coverage_.strays;
+        origin.own_time = false;
+        slot.held.event().time = {};
+        if (clock_ == kNoTime) clock_ = after;
+      }
+    }
+    if (origin.own_time) clock_ = origin.at;
+    origin.at = clock_;
+    return slot.settled = true;
+  }
+
+  Time MiddleOfNext() const {
+    std::array<Time, kWitnesses> times;
+    size_t size = 0;
+    for (size_t i = next_ + 1; i < count_ && i <= next_ + kWitnesses; ++i) {
+      if (held_[i].origin.own_time) times[size++] = held_[i].origin.at;
+    }
+    if (size == 0) return kNoTime;
+    std::nth_element(times.begin(), times.begin() + size / 2, times.begin() + size);
+    return times[size / 2];
+  }
+
+  bool IsStray(Time at, Time after) const {
+    if (after == kNoTime) {
+      return clock_ != kNoTime && (at < clock_ || at - clock_ > kSuspectJumpAtEnd);
+    }
+    if (clock_ == kNoTime) {
+      return count_ - next_ > 2 && (at - after > kSuspectJump || after - at > kSuspectJumpAtEnd);
+    }
+    // Of two lines that disagree at a log's end, the one that fits the past is believed.
+    if (after < clock_ - kSuspectJump && at > clock_) return false;
+    return at > std::max(clock_, after) + kSuspectJump ||
+           at < std::min(clock_, after) - kSuspectJump;
+  }
+
+  MergedLogs& merge_;
+  size_t index_;
+  Source source_;
+  std::optional<LogReader> reader_;  // until the log ends
+  std::optional<uint64_t> size_;
+  uint64_t position_ = 0;
+  Time clock_ = kNoTime;  // the last time that was believed
+  Time horizon_ = kNoTime;
+  std::vector<Slot> held_;
+  size_t next_ = 0;
+  size_t count_ = 0;
+};
+
+MergedLogs::MergedLogs(const ReadRequest& request)
+    : request_(request),
+      pipeline_(
+          WithoutEviction(request.tally), [](Level, const std::string&) {}, request.now) {
+  std::map<std::string, DecodeOptions> inputs;
+  for (const LogToRead& log : request.logs) inputs.try_emplace(log.input, log.options);
+  if (!inputs.empty()) pipeline_.Configure(inputs, inputs.begin()->second);
+}
+
+Coverage MergedLogs::Read(const Visit& visit, const Filter& only) {
+  visit_ = &visit;
+  only_ = only ? &only : nullptr;
+  coverage_.has_range = request_.since != kNoTime || request_.until != Time::max();
+
+  using Turn = std::pair<Time, size_t>;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+  std::vector<std::unique_ptr<Feed>> feeds;
+  bool sized = true;
+  for (const LogToRead& log : request_.logs) {
+    turns.emplace(kNoTime, feeds.size());
+    feeds.push_back(std::make_unique<Feed>(*this, feeds.size()));
+    coverage_.files.push_back(LogName(log.path));
+    bytes_total_ += feeds.back()->size().value_or(0);
+    sized = sized && feeds.back()->size().has_value();
+  }
+  if (!sized) bytes_total_ = 0;
+
+  while (!turns.empty()) {
+    const size_t index = turns.top().second;
+    turns.pop();
+    const auto next = feeds[index]->Advance(turns.empty() ? Time::max() : turns.top().first);
+    if (next) turns.emplace(*next, index);
+  }
+  coverage_.totals = pipeline_.tally().totals();
+  return coverage_;
+}
+
+void MergedLogs::Deliver(const Event& event, const Origin& origin) {
+  if (origin.at == kNoTime) {
+    ++coverage_.unplaced;
+  } else if (origin.at < request_.since || origin.at >= request_.until) {
+    ++coverage_.outside;
+    return;
+  } else {
+    if (coverage_.first == kNoTime || origin.at < coverage_.first) coverage_.first = origin.at;
+    coverage_.last = std::max(coverage_.last, origin.at);
+    if (origin.at < coverage_.last - kSuspectJump) ++coverage_.rewinds;
+  }
+  ++coverage_.events;
+  if (only_ != nullptr && !(*only_)(event)) return;
+  // Lines with no times all arrive together, as when the agent reads a backlog.
+  const Time arrival = origin.at != kNoTime ? origin.at : Time(std::chrono::hours(24));
+  (*visit_)(event, origin, pipeline_.tally().Add(event, arrival));
+}
+
+std::vector<std::string> Caveats(const Coverage& coverage) {
+  std::vector<std::string> notes;
+  const auto note = [&notes](uint64_t count, const std::string& text) {
+    if (count > 0) notes.push_back(Plural(count, "line") + " " + text);
+  };
+  const Totals& totals = coverage.totals;
+  if (coverage.events == 0) {
+    notes.emplace_back(coverage.outside > 0
+                           ? "No event lies between --since and --until."
+                           : "No line gave an event. `throttlewatch check FILE` shows why.");
+  }
+  note(coverage.unplaced,
+       Say("had no time: counted in the totals{}, but rates, the timeline, early retries, the "
+           "limiter and when things changed cannot be judged from them. Log `ts`.",
+           coverage.has_range ? " whatever --since and --until say" : ""));
+  note(coverage.strays, "had a time far from the lines around, and took theirs instead.");
+  note(coverage.rewinds,
+       "came out of order by minutes or more, so retries and peaks may be misjudged. Name each "
+       "file instead of joining them, and put the oldest line first.");
+  note(totals.Lines(Result::kMalformed) + totals.Lines(Result::kOversized),
+       "could not be read. `throttlewatch check FILE` shows why.");
+  if (totals.overflow[static_cast<size_t>(Overflow::kCaller)] > 0) {
+    notes.push_back(Say("Callers past `limits.callers` are added up as {}.", kOverflowLabel));
+  }
+  return notes;
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,81 @@
+// Several logs at rest as one stream of events, in the order of their own times. One thread. It
+// holds the events of one chunk for each log, and the chunks shrink as the logs grow in number.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "count/pipeline.h"
+
+namespace throttlewatch {
+
+struct LogToRead {
+  std::string path;
+  std::string input;  // logs of one input have the same options
+  DecodeOptions options;
+};
+
+struct ReadRequest {
+  std::vector<LogToRead> logs;
+  TallyOptions tally;
+  Time now = kNoTime;
+  Time since = kNoTime;
+  Time until = Time::max();  // the first moment left out
+  // Called after each chunk, with bytes as stored. `total` is 0 if a log is a pipe.
+  std::function<void(uint64_t done, uint64_t total)> progress;
+};
+
+// When and where an event was logged.
+struct Origin {
+  Time at = kNoTime;      // its own time, or else that of the line before it, or else none
+  bool own_time = false;  // whether `at` is its own
+  size_t log = 0;         // in ReadRequest::logs
+  uint64_t line = 0;
+};
+
+// What the logs held, and how far their times can be trusted.
+struct Coverage {
+  std::vector<std::string> files;
+  Totals totals;
+  Time first = kNoTime;
+  Time last = kNoTime;
+  uint64_t events = 0;    // within the range
+  uint64_t outside = 0;   // left out by `since` and `until`
+  uint64_t unplaced = 0;  // with no time, nor any before them in their log
+  uint64_t strays = 0;    // with a time that their neighbours contradict
+  uint64_t rewinds = 0;   // well before the event that they follow
+  bool has_range = false;
+};
+
+// Gives `visit` each event in the range, with what the agent's own tally made of it.
+class MergedLogs {
+ public:
+  using Visit = std::function<void(const Event&, const Origin&, const Tally::Counted&)>;
+  using Filter = std::function<bool(const Event&)>;
+
+  // `request` must outlive it.
+  explicit MergedLogs(const ReadRequest& request);
+
+  // Once only. With `only`, other events are not counted. A Caller stays where it is for as long as
+  // this object lasts. Throws UserError.
+  Coverage Read(const Visit& visit, const Filter& only = {});
+
+ private:
+  class Feed;
+
+  void Deliver(const Event& event, const Origin& origin);
+
+  const ReadRequest& request_;
+  Pipeline pipeline_;
+  const Visit* visit_ = nullptr;
+  const Filter* only_ = nullptr;
+  Coverage coverage_;
+  uint64_t bytes_done_ = 0;
+  uint64_t bytes_total_ = 0;
+};
+
+// A sentence for each thing that a reader of any result should know about its input.
+std::vector<std::string> Caveats(const Coverage& coverage);
+
+}  // namespace throttlewatch

@@ -1,0 +1,26 @@
+#include "offline/print/json.h"
+
+namespace throttlewatch {
+
+Json JsonNumber(double value) {
+  if (!std::isfinite(value)) return nullptr;
+  if (std::abs(value) < 9e15 && value == std::floor(value)) return static_cast<int64_t>(value);
+  return value;
+}
+
+Json JsonTime(Time time) { return time == kNoTime ? Json() : Json(FormatTime(time)); }
+
+Json JsonRow(const Row& row, std::string_view name_key) {
+  Json json;
+  json["service"] = row.service.empty() ? Json() : Json(row.service);
+  json[std::string(name_key)] = row.name;
+  Json& labels = json["labels"] = Json::object();
+  for (const auto& [label, value] : row.labels) labels[label] = value;
+  return json;
+}
+
+std::string JsonText(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,22 @@
+// The parts that the JSON of `report`, `compare` and `trace` share. An unknown number is null.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "count/snapshot.h"
+
+namespace throttlewatch {
+
+using Json = nlohmann::ordered_json;
+
+// A whole number is written without a fraction.
+Json JsonNumber(double value);
+Json JsonTime(Time time);
+
+// `service`, the name under `name_key`, and `labels`.
+Json JsonRow(const Row& row, std::string_view name_key = "api");
+
+// In ASCII, so that no label can drive a terminal.
+std::string JsonText(const Json& json);
+
+}  // namespace throttlewatch

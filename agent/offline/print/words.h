@@ -1,0 +1,52 @@
+// How the offline commands write numbers, moments and names. Pure functions.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "count/snapshot.h"
+
+namespace throttlewatch {
+
+// fmt::format, under a name short enough for prose.
+template <typename... Values>
+std::string Say(fmt::format_string<Values...> text, Values&&... values) {
+  return fmt::vformat(text, fmt::make_format_args(values...));
+}
+
+// "0.25", "12.5", "1,234"; "-" if it is not known.
+std::string Amount(double value);
+std::string Percent(double ratio);
+std::string Span(double seconds);
+
+// "12.5/s", or "6/min" or "20/h" for what is slower.
+std::string Pace(double per_second);
+
+// "1 line", "2 lines".
+std::string Plural(uint64_t count, std::string_view noun);
+
+// "2027-01-02 05:50:00", in UTC.
+std::string Moment(Time time);
+
+// "report-worker fable.report.create version=2"
+std::string RowName(const Row& row);
+
+// With a capital and a full stop.
+std::string Sentence(std::string words);
+
+// The line that ends a list which was cut short; empty if it was not.
+std::string MoreInJson(size_t count, size_t shown);
+
+// The closing section of a command's text; empty if there are no notes.
+std::string NotesText(const std::vector<std::string>& notes);
+
+// kUnknown if there is nothing to divide by.
+inline double Quotient(double some, double all) { return all > 0 ? some / all : kUnknown; }
+
+template <typename Count>
+double Real(Count count) {
+  return static_cast<double>(count);
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,121 @@
+#include "offline/probe/probe.h"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <nlohmann/json.hpp>
+
+#include "common/headers.h"
+#include "event/event.h"
+#include "offline/print/table.h"
+
+namespace throttlewatch {
+namespace {
+
+constexpr size_t kLongestDimension = 64;
+
+// A credential can be all digits. A short number is more likely a limit that the call also had in
+// it, as a page size.
+double UnlessSecret(double number, const Secrets& secrets) {
+  constexpr size_t kFewestDigits = 8;
+  return secrets.AppearIn(fmt::format("{:.0f}", number), kFewestDigits) ? kUnknown : number;
+}
+
+Time ResetTime(const ProbedQuota& quota, Time now) {
+  return std::chrono::round<std::chrono::seconds>(now + FromSeconds(quota.reset_after_seconds));
+}
+
+std::string QuotaCell(double amount) {
+  if (!Known(amount)) return "-";
+  const bool whole = amount == std::floor(amount) && amount < 1e18;
+  return whole ? FormatCount(static_cast<uint64_t>(amount)) : fmt::format("{:g}", amount);
+}
+
+nlohmann::ordered_json ProbedNumber(double amount) {
+  if (!Known(amount)) return nullptr;
+  if (amount == std::floor(amount) && amount < 1e18) return static_cast<uint64_t>(amount);
+  return std::round(amount * 1000) / 1000;
+}
+
+std::string StatusRemark(const ProbeResult& result) {
+  if (result.rate_limited) return ": rate limited";
+  if (result.status / 100 == 3 && result.status != 304)
+    return ": a redirect, which was not followed";
+  if (result.status == 401 || result.status == 403)
+    return ": not authorised; pass a credential with -H";
+  return "";
+}
+
+}  // namespace
+
+ProbeResult ReadProbeReply(const HttpReply& reply, const Secrets& secrets, Time now) {
+  ProbeResult result{.error = reply.error, .status = reply.status};
+  std::deque<HeaderRule> rules;  // the reader keeps views of them
+  LimitReader reader;
+  for (const auto& [name, value] : reply.headers) {
+    if (auto rule = FindHeaderRule(Fold(name)))
+      reader.Add(rules.emplace_back(std::move(*rule)), value);
+  }
+  const Event event{.kind = Kind::kRequest, .status = reply.status, .quotas = reader.Finish()};
+  result.rate_limited = event.IsRefusal();
+  result.retry_after_seconds = UnlessSecret(reader.RetryAfter(EpochSeconds(now)), secrets);
+  // A reset is a moment on the server's clock, which may not be ours.
+  const double sent = EpochSeconds(ParseStamp(reply.Header("Date")).value_or(Stamp{now}).at);
+  for (const QuotaReading& quota : event.quotas) {
+    const std::string name = ValidUtf8(quota.dimension);
+    const bool secret =
+        name != kDefaultLabel && secrets.AppearIn(CutUtf8(name, 2 * kLongestDimension));
+    const double reset_at = UnlessSecret(quota.reset_at, secrets);
+    result.quotas.push_back({secret ? "(withheld)" : std::string(CutUtf8(name, kLongestDimension)),
+                             UnlessSecret(quota.limit, secrets),
+                             UnlessSecret(quota.remaining, secrets),
+                             Known(reset_at) ? std::max(0.0, reset_at - sent)
+                                             : UnlessSecret(quota.reset_after, secrets)});
+  }
+  return result;
+}
+
+std::string ProbeText(const ProbeResult& result, Time now) {
+  if (result.status == 0) return "No response: " + Printable(result.error) + '\n';
+  std::string text = fmt::format("HTTP {}{}\n", result.status, StatusRemark(result));
+  if (Known(result.retry_after_seconds)) {
+    text += fmt::format("Retry-After: {}\n", FormatSpan(result.retry_after_seconds));
+  }
+  if (result.quotas.empty()) {
+    return text + Wrap("",
+                       "The response names no quota. `throttlewatch report` can infer the limit "
+                       "from a log that has refusals.");
+  }
+  Table table({Table::kLeft, Table::kRight, Table::kRight, Table::kLeft});
+  table.Add({"dimension", "limit", "remaining", "reset"});
+  for (const ProbedQuota& quota : result.quotas) {
+    table.Add({quota.dimension, QuotaCell(quota.limit), QuotaCell(quota.remaining),
+               Known(quota.reset_after_seconds)
+                   ? fmt::format("in {}, at {}", FormatSpan(quota.reset_after_seconds),
+                                 FormatTime(ResetTime(quota, now)))
+                   : "-"});
+  }
+  return text + '\n' + table.Render();
+}
+
+std::string ProbeJson(const ProbeResult& result, Time now) {
+  using Json = nlohmann::ordered_json;
+  auto quotas = Json::array();
+  for (const ProbedQuota& quota : result.quotas) {
+    const bool resets = Known(quota.reset_after_seconds);
+    quotas.push_back({{"dimension", quota.dimension},
+                      {"limit", ProbedNumber(quota.limit)},
+                      {"remaining", ProbedNumber(quota.remaining)},
+                      {"reset_after_seconds", ProbedNumber(quota.reset_after_seconds)},
+                      {"reset_at", resets ? Json(FormatTime(ResetTime(quota, now))) : Json()}});
+  }
+  const bool answered = result.status != 0;
+  const Json out = {{"status", answered ? Json(result.status) : Json()},
+                    {"rate_limited", result.rate_limited},
+                    {"retry_after_seconds", ProbedNumber(result.retry_after_seconds)},
+                    {"quotas", quotas},
+                    {"error", answered ? Json() : Json(result.error)}};
+  return out.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace throttlewatch

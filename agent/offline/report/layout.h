@@ -1,0 +1,29 @@
+// The words and cells that the text and the HTML of a report have in common. Pure functions. Text
+// from logs is not escaped yet.
+#pragma once
+
+#include "offline/report/report.h"
+
+namespace throttlewatch {
+
+using Cells = std::vector<std::string>;
+
+// "api.log, 2027-01-02 02:00:00 to 02:01:07 UTC (1m8s)"
+std::string Scope(const Coverage& coverage);
+
+// What to say in place of findings.
+std::string NothingFound(const Report& report);
+
+std::string_view SeverityName(Severity severity);
+
+// The inventory: its headings, then a row for each of the first `most` callers. A column with
+// nothing known in it is left out.
+std::vector<Cells> Inventory(const Report& report, size_t most);
+
+// "token_bucket, 100 per 10s, burst 20; safe pace 9/s"
+std::string LimiterWords(const LimiterFit& fit);
+
+// As much of a moment as tells it from the others of these logs, at this step.
+std::string Tick(Time time, Duration step, const Coverage& coverage);
+
+}  // namespace throttlewatch

@@ -1,0 +1,127 @@
+#include "offline/report/profile.h"
+
+#include "offline/print/words.h"
+
+namespace throttlewatch {
+namespace {
+
+void AddToSlot(ClockSlot& slot, int64_t period, const Share& share) {
+  slot.calls += static_cast<float>(share.all);
+  if (share.some == 0) return;
+  if (slot.period != period) {
+    slot.period = static_cast<int32_t>(period);
+    slot.latest = 0;
+    ++slot.periods;
+  }
+  slot.refused += static_cast<float>(share.some);
+  slot.latest += static_cast<float>(share.some);
+  slot.worst = std::max(slot.worst, slot.latest);
+}
+
+}  // namespace
+
+void RetryDelays::Add(double gap_seconds, double told_seconds, const Event& retry) {
+  if (gap_seconds < 0) return;
+  ++seen;
+  if (told_seconds > 0 && gap_seconds >= told_seconds) return;
+  // A line is written when its response has come, so the gap includes the retry itself.
+  if (retry.duration_seconds <= gap_seconds + 0.002) gap_seconds -= retry.duration_seconds;
+  if (gap_seconds < kAtOnceSeconds) {
+    ++at_once;
+  } else {
+    chosen.Add(gap_seconds, 1);
+  }
+}
+
+void Profile::Add(const Event& event, const Origin& origin, const Verdict& verdict) {
+  if (origin.at != kNoTime) AddTimed(origin.at, verdict);
+  if (!event.IsAttempt()) return;
+  const bool refused = verdict.rate_limited > 0;
+  numbers_attempts = numbers_attempts || event.attempt > 0;
+  sampled = sampled || event.count > 1;
+  if (event.retry_after_seconds > longest_retry_after) {
+    longest_retry_after = event.retry_after_seconds;
+  }
+  if (refused &&
+      (event.attempt > 0 || (!event.request_id.empty() && event.id_owner == IdOwner::kCall))) {
+    traceable_refusals += Real(verdict.rate_limited);
+  }
+  if (!refused) spent_ += Real(verdict.requests) * (event.batch_size > 1 ? event.batch_size : 1);
+  if (!event.quotas.empty()) AddQuotas(event, origin.at);
+  if (event.attempt > 1 || verdict.retries > 0 || verdict.refused_at != kNoTime) {
+    AddRetry(event, origin, verdict);
+  }
+
+  if (verdict.requests == 0) {
+    excerpt.Amend(refused, event.retry_after_seconds);
+    if (Known(event.retry_after_seconds)) refusal_.retry_after = event.retry_after_seconds;
+    return;
+  }
+  refusal_ = {refused && origin.own_time ? origin.at : kNoTime, std::max(event.attempt, 1),
+              event.retry_after_seconds};
+  if (origin.at == kNoTime) return;
+  excerpt.Add({origin.at, static_cast<float>(event.duration_seconds),
+               static_cast<float>(event.retry_after_seconds), refused});
+}
+
+void Profile::AddTimed(Time at, const Verdict& verdict) {
+  if (first == kNoTime || at < first) first = at;
+  last = std::max(last, at);
+  const double requests = Real(verdict.requests);
+  Bin& bin = series.At(at);
+  bin.all += requests;
+  bin.retries += Real(verdict.retries);
+  bin.peak = std::max(bin.peak, peak_second.Add(at, requests));
+  peak_hour.Add(at, requests);
+
+  const int64_t minute = at.time_since_epoch() / std::chrono::minutes(1);
+  if (minute != minute_) {
+    CloseMinute();
+    minute_ = minute;
+  }
+  in_minute_.all += requests - Real(verdict.retries);
+  if (verdict.rate_limited == 0) return;
+  in_minute_.some += Real(verdict.rate_limited);
+  bin.some += Real(verdict.rate_limited);
+  bin.first_some = std::min(bin.first_some, at);
+}
+
+void Profile::AddRetry(const Event& event, const Origin& origin, const Verdict& verdict) {
+  refused_retries += Real(verdict.rate_limited);
+  if (!origin.own_time) return;
+  if (verdict.refused_at != kNoTime) {
+    delays_by_id.Add(Seconds(origin.at - verdict.refused_at), Seconds(verdict.told_to_wait), event);
+  } else if (event.request_id.empty() && verdict.requests > 0 && refusal_.at != kNoTime &&
+             refusal_.attempt == event.attempt - 1) {
+    delays_by_order.Add(Seconds(origin.at - refusal_.at), refusal_.retry_after, event);
+  }
+}
+
+void Profile::AddQuotas(const Event& event, Time at) {
+  uint64_t& like_this = with_quotas_[event.IsRefusal() ? 1 : 0];
+  for (const QuotaReading& reading : event.quotas) {
+    auto quota = std::find_if(quotas.begin(), quotas.end(), [&](const QuotaHistory& known) {
+      return known.dimension == reading.dimension;
+    });
+    if (quota == quotas.end()) {
+      if (quotas.size() >= most_quotas_) continue;
+      quota = quotas.emplace(quotas.end());
+      quota->dimension = reading.dimension;
+      quota->first_seen = at;
+      quota->absent_from = like_this;
+      if (quota->IsNew()) excerpt.Restart();
+    }
+    if (quota->Read(reading, at, spent_)) excerpt.Restart();
+  }
+  ++like_this;
+}
+
+void Profile::CloseMinute() {
+  const auto minute = static_cast<uint64_t>(minute_);
+  const uint64_t day_slot = minute / kMinutesPerDaySlot;
+  AddToSlot(hour[minute % hour.size()], minute / hour.size(), in_minute_);
+  AddToSlot(day[day_slot % day.size()], day_slot / day.size(), in_minute_);
+  in_minute_ = {};
+}
+
+}  // namespace throttlewatch

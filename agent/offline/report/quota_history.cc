@@ -1,0 +1,71 @@
+#include "offline/report/quota_history.h"
+
+#include <utility>
+
+namespace throttlewatch {
+
+bool QuotaHistory::Read(const QuotaReading& reading, Time at, double spent) {
+  bool changed = false;
+  if (Known(reading.limit)) {
+    if (reading.limit != limit) remaining_ = kUnknown;
+    limit = reading.limit;
+    if (at != kNoTime) changed = ReadLimit(limit, at);
+  }
+  if (Known(reading.remaining)) {
+    const double used = limit > 0 ? std::max(0.0, 1 - reading.remaining / limit) : kUnknown;
+    if (used > most_used || !Known(most_used)) most_used = used;
+    ReadRemaining(reading.remaining, spent);
+  }
+  return changed;
+}
+
+bool QuotaHistory::ReadLimit(double value, Time at) {
+  if (spells.empty() || spells[spell_].limit != value) {
+    const auto resumed = std::find_if(spells.begin(), spells.end(), [&](const LimitSpell& spell) {
+      return spell.limit == value && at - spell.last < std::chrono::minutes(1);
+    });
+    if (resumed == spells.end() && spells.size() == kMostSpells) {
+      erratic = true;
+      return false;
+    }
+    spell_ = resumed - spells.begin();
+    if (resumed == spells.end()) {
+      spells.push_back({value, at, at});
+      return spells.size() > 1;
+    }
+  }
+  LimitSpell& spell = spells[spell_];
+  spell.first = std::min(spell.first, at);
+  spell.last = std::max(spell.last, at);
+  return false;
+}
+
+// Responses overtake each other, so small rises are added in with the falls, and cancel out. A
+// refill is left out, and so is any step of its size, which is a straggler from before it.
+void QuotaHistory::ReadRemaining(double remaining, double spent) {
+  constexpr uint64_t kShortestWindowReadings = 8;
+  const double before = std::exchange(remaining_, remaining);
+  const double own = spent - std::exchange(spent_, spent);
+  highest_ = std::max(highest_, remaining);
+  if (!Known(before)) {
+    after_refill_ = remaining;
+    return;
+  }
+  const double fall = before - remaining;
+  if (++since_refill_ >= kShortestWindowReadings && fall < 0 &&
+      -fall > (after_refill_ - before) / 2) {
+    last_refill_ = -fall;
+    after_refill_ = remaining;
+    since_refill_ = 0;
+    return;
+  }
+  const double step = std::abs(fall);
+  if (before == 0 && remaining == 0) return;
+  if (step > highest_ / 2 || step > last_refill_ / 2) return;
+  ++pairs;
+  rises += fall < 0 ? 1 : 0;
+  fell += fall;
+  own_spend += own;
+}
+
+}  // namespace throttlewatch

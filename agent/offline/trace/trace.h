@@ -1,0 +1,39 @@
+// Every attempt of one call, across logs. It keeps the first kMostTraceSteps of them.
+#pragma once
+
+#include "offline/logs/merge.h"
+
+namespace throttlewatch {
+
+inline constexpr size_t kMostTraceSteps = 1000;
+
+struct TraceStep {
+  Kind kind = Kind::kRequest;  // an attempt, whichever line showed it, or kRetryExhausted
+  Row caller;
+  Time at = kNoTime;
+  std::string file;
+  uint64_t line = 0;
+  int attempt = 0;  // as logged, or else as counted
+  int status = 0;
+  bool rate_limited = false;
+  bool early = false;
+  double duration_seconds = kUnknown;
+  double retry_after_seconds = kUnknown;
+  // Since the same caller's attempt before, and what that one was told.
+  double waited_seconds = kUnknown;
+  double told_seconds = kUnknown;
+};
+
+struct Trace {
+  std::string request_id;
+  std::vector<TraceStep> steps;
+  std::vector<std::string> notes;
+};
+
+// Throws UserError.
+Trace MakeTrace(const ReadRequest& request, const std::string& request_id);
+
+std::string TraceText(const Trace& trace);
+std::string TraceJson(const Trace& trace);
+
+}  // namespace throttlewatch

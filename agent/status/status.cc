@@ -1,0 +1,143 @@
+#include "status/status.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "alert/evaluator.h"
+#include "alert/wording.h"
+
+namespace throttlewatch {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Further callers come without their history, which is most of a caller's bytes.
+constexpr size_t kCallersWithHistory = 200;
+
+Json Count(double count) { return static_cast<uint64_t>(std::min(count, 1e18)); }
+Json Moment(Time time) { return time == kNoTime ? Json() : Json(FormatTime(time)); }
+// The library writes kUnknown as null.
+double RatioOrUnknown(const Share& share) {
+  return share.all > 0 ? std::min(share.Ratio(), 1.0) : kUnknown;
+}
+
+Json AlertsJson(const Alerts& alerts) {
+  Json list = Json::array();
+  for (const Alert* alert : WorstFirst(alerts)) {
+    list.push_back({{"labels", alert->labels},
+                    {"state", alert->firing() ? "firing" : "pending"},
+                    {"since", Moment(alert->firing() ? alert->fired_at : alert->pending_since)},
+                    {"summary", Summary(*alert)},
+                    {"figures", Figures(*alert)},
+                    {"details", Details(*alert)},
+                    {"next_step", NextStep(*alert)}});
+  }
+  return list;
+}
+
+Json CallerJson(const Caller& caller, const Share& share, Time now, bool with_history) {
+  Json json = {{"service", caller.service},
+               {"api", caller.name},
+               {"labels", std::map(caller.labels.begin(), caller.labels.end())},
+               {"ratio_known", caller.ratio_known},
+               {"ratio", caller.ratio_known ? RatioOrUnknown(share) : kUnknown},
+               {"recent_requests", Count(share.all)},
+               {"recent_rate_limited", Count(share.some)},
+               {"requests", caller.requests},
+               {"rate_limited", caller.rate_limited},
+               {"retries", caller.retries},
+               {"early_retries", caller.early_retries},
+               {"quota", nullptr},
+               {"history", Json::array()}};
+  if (const Quota* quota = TightestQuota(caller, now)) {
+    json["quota"] = {{"dimension", quota->dimension},
+                     {"limit", quota->limit},
+                     {"remaining", quota->IsFresh(now) ? quota->remaining : kUnknown}};
+  }
+  for (int64_t age = Window::kSlots - 1; with_history && age >= 0; --age) {
+    const Share slot = caller.history.At(now, age);
+    json["history"].push_back(Json::array({Count(slot.all), Count(slot.some)}));
+  }
+  return json;
+}
+
+// Written one at a time, so that thousands of callers are never all held as JSON values.
+std::string CallersJson(const View& view) {
+  const Time now = view.snapshot->taken_at;
+  std::vector<std::pair<const Caller*, Share>> callers;
+  for (const Caller& caller : view.snapshot->callers)
+    callers.emplace_back(&caller, caller.alerting.Sum(now));
+  // An unknown ratio ranks with a warning.
+  const auto trouble = [&](const std::pair<const Caller*, Share>& item) {
+    const auto& [caller, share] = item;
+    const double ratio = share.some == 0 || share.all == 0 ? 0
+                         : caller->ratio_known             ? share.Ratio()
+                                                           : view.alerts->warning;
+    return std::tuple(-ratio, -share.all, std::string_view(caller->service),
+                      std::string_view(caller->name));
+  };
+  std::sort(callers.begin(), callers.end(),
+            [&](const auto& a, const auto& b) { return trouble(a) < trouble(b); });
+  std::string text = "[";
+  for (size_t i = 0; i < callers.size(); ++i) {
+    if (i > 0) text += ',';
+    text += CallerJson(*callers[i].first, callers[i].second, now, i < kCallersWithHistory)
+                .dump(-1, ' ', false, Json::error_handler_t::replace);
+  }
+  return text + "]";
+}
+
+}  // namespace
+
+std::string StatusJson(const View& view) {
+  const Snapshot& snapshot = *view.snapshot;
+  const Time now = snapshot.taken_at;
+  Json json = {
+      {"host", view.alerts->host},
+      {"version", THROTTLEWATCH_VERSION},
+      {"now", FormatTime(now)},
+      {"thresholds", {{"warning", view.alerts->warning}, {"critical", view.alerts->critical}}},
+      {"window_seconds", Seconds(view.alerts->window)},
+      {"alerts", AlertsJson(view.alerts->alerts)},
+      {"udp", nullptr},
+      {"state_healthy", view.state_healthy ? Json(*view.state_healthy) : Json()}};
+  for (const char* list : {"queues", "caches", "inputs", "receivers"}) json[list] = Json::array();
+  for (const Queue& queue : snapshot.queues) {
+    if (queue.IsFresh(now))
+      json["queues"].push_back(
+          {{"service", queue.service}, {"queue", queue.name}, {"backlog", queue.depth}});
+  }
+  for (const Cache& cache : snapshot.caches) {
+    const Share share = cache.recent.Sum(now);
+    json["caches"].push_back({{"service", cache.service},
+                              {"cache", cache.name},
+                              {"recent_requests", Count(share.all)},
+                              {"hit_ratio", RatioOrUnknown(share)}});
+  }
+  for (const InputStatus& input : view.inputs) {
+    json["inputs"].push_back({{"input", input.input},
+                              {"files", input.files},
+                              {"lag_bytes", input.lag_bytes},
+                              {"errors", input.errors},
+                              {"problems", input.problems}});
+  }
+  for (const ReceiverStatus& receiver : view.alerts->receivers) {
+    json["receivers"].push_back({{"name", receiver.name},
+                                 {"sent", receiver.sent},
+                                 {"unsent", receiver.unsent.size()},
+                                 {"error", receiver.last_error}});
+  }
+  if (!view.udp_address.empty()) {
+    json["udp"] = {{"address", view.udp_address},
+                   {"datagrams", view.input_totals.udp_datagrams},
+                   {"dropped", view.input_totals.udp_dropped}};
+  }
+  for (size_t i = 0; i < kResultNames.size(); ++i) {
+    json["lines"][std::string(kResultNames[i])] = snapshot.totals.Lines(static_cast<Result>(i));
+  }
+  std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  text.pop_back();
+  return text + R"(,"callers":)" + CallersJson(view) + "}\n";
+}
+
+}  // namespace throttlewatch

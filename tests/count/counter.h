@@ -1,0 +1,66 @@
+// A pipeline on a clock that the test moves, read as a scrape would read it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "count/pipeline.h"
+#include "input/framer.h"
+#include "metrics/exposition.h"
+#include "support/samples.h"
+
+namespace throttlewatch::test {
+
+class Counter {
+ public:
+  static constexpr Time kStart{std::chrono::seconds(1'798'869'000)};  // 2027-01-02T05:50:00Z
+
+  explicit Counter(const TallyOptions& limits = {}, const DecodeOptions& options = {})
+      : pipeline_(
+            limits, [this](Level, const std::string& text) { notices.push_back(text); }, now) {
+    pipeline_.Configure({}, options);
+  }
+
+  void Feed(const std::string& text) {
+    const std::string padded = text + '\n' + std::string(kLinePadding, ' ');
+    pipeline_.SetTime(now);
+    FrameLines({padded.data(), text.size() + 1}, DecodeOptions().max_line_bytes, cursor_, source_);
+  }
+
+  // One line of the caller ("s", "a"), with `more` members. A later member wins.
+  void Log(const std::string& event, const std::string& more = "") {
+    Feed(R"({"service":"s","api":"a","event":")" + event + '"' + (more.empty() ? "" : ",") + more +
+         "}");
+  }
+
+  std::string Text(bool as_prometheus = false) {
+    const auto view = std::make_shared<View>();
+    view->snapshot = std::make_shared<Snapshot>(tally().Take(now, as_prometheus));
+    view->max_callers = TallyOptions().max_callers;
+    Exposition exposition(view, {});
+    std::string text;
+    while (exposition.Next(text)) {
+    }
+    return text;
+  }
+
+  double Sum(const std::string& name, const LabelSet& labels = {}) {
+    return ParseExposition(Text()).Sum(name, labels).value_or(kUnknown);
+  }
+
+  size_t Series(const std::string& name, const LabelSet& labels = {}) {
+    return ParseExposition(Text()).Select(name, labels).size();
+  }
+
+  Tally& tally() { return pipeline_.tally(); }
+
+  Time now = kStart;
+  std::vector<std::string> notices;
+
+ private:
+  Pipeline pipeline_;
+  Source source_{pipeline_, "input", "api.log"};
+  Cursor cursor_;
+};
+
+}  // namespace throttlewatch::test
