@@ -11,10 +11,12 @@ find_package(ZLIB REQUIRED)
 find_path(SPDLOG_INCLUDE_DIR spdlog/spdlog.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(CEREAL_INCLUDE_DIR cereal/cereal.hpp REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 add_library(header_libraries INTERFACE)
 target_include_directories(header_libraries SYSTEM INTERFACE
-  ${SPDLOG_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${CEREAL_INCLUDE_DIR} ${UTF8_INCLUDE_DIR})
+  ${SPDLOG_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${CEREAL_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR}
+  ${UTF8_INCLUDE_DIR})
 target_compile_definitions(header_libraries INTERFACE SPDLOG_FMT_EXTERNAL)
 target_link_libraries(header_libraries INTERFACE Boost::headers fmt::fmt-header-only Threads::Threads)
 
@@ -31,3 +33,10 @@ find_library(YAML_CPP_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 add_library(yaml_cpp INTERFACE)
 target_include_directories(yaml_cpp SYSTEM INTERFACE ${YAML_CPP_HEADERS})
 target_link_libraries(yaml_cpp INTERFACE ${YAML_CPP_LIBRARY})
+
+# Static where the system has it so, so that the program does not ask a host for it.
+find_path(ZSTD_HEADERS zstd.h REQUIRED)
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+add_library(zstd_library INTERFACE)
+target_include_directories(zstd_library SYSTEM INTERFACE ${ZSTD_HEADERS})
+target_link_libraries(zstd_library INTERFACE ${ZSTD_LIBRARY})
