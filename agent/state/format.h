@@ -1,47 +1,25 @@
-// The state file's bytes: a line that names the format's version, the data in cereal's portable
-// binary form, and a checksum of both. Pure functions.
+// The state file's bytes: a line that names the format's version, a body, and a checksum of both.
+// sections.h describes the body that is written, and fields.h lists what it holds. Pure functions.
 //
 // Every released version must open in every later release: see tests/data/state.
 #pragma once
 
-#include <memory>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
-#include "alert/alert.h"
-#include "count/matcher.h"
-#include "count/snapshot.h"
-#include "input/file/position.h"
-#include "input/status.h"
+#include "state/errors.h"
+#include "state/saved_state.h"
+#include "state/sections.h"
 
 namespace throttlewatch {
 
-inline constexpr int kStateVersion = 1;
+// Adding a field or a section does not change this. Raise it only for a change that an older
+// release must not skip, because that release then refuses to start.
+inline constexpr int kStateVersion = 2;
 
-// Offsets and counters are only ever saved together.
-struct SavedState {
-  std::shared_ptr<const Snapshot> snapshot;
-  Recollection recollection;
-  Positions positions;
-  InputTotals input_totals;
-  uint64_t state_failures = 0;
-  AlertStatus alerts;
-};
+std::string EncodeState(const SavedState& state, Compression compression = Compression::kZstd);
 
-class CorruptState : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-class NewerState : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-std::string EncodeState(const SavedState& state);
-
-// Throws CorruptState or NewerState.
+// Reads this version and all earlier ones. Throws CorruptState or NewerState.
 SavedState DecodeState(std::string_view bytes);
 
 // Appends the checksum of `bytes` to them.

@@ -34,7 +34,7 @@ TEST(State, IsWrittenBeforeTheAgentIsReady) {
   const TempDir dir;
   WriteFile(dir / "app.log", RequestLines("s", "history", 9));
   Agent(dir, {"app.log"}).Stop(SIGKILL);
-  EXPECT_THAT(ReadFile(dir / "var/state"), testing::StartsWith("throttlewatch state 1\n"));
+  EXPECT_THAT(ReadFile(dir / "var/state"), testing::StartsWith("throttlewatch state 2\n"));
   AppendFile(dir / "app.log", RequestLines("s", "while-down", 2));
   EXPECT_EQ(TotalAfterOneMore(dir, Agent(dir, {"app.log"})), 3);
 }

@@ -28,6 +28,10 @@ void GoOnFrom(const SavedState& state) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::string bytes(reinterpret_cast<const char*>(data), size);
+  // The seeds are whole files, so an input's last bytes are taken for a checksum and replaced.
+  std::string checksum;
+  throttlewatch::Seal(checksum);
+  bytes.resize(size - std::min(size, checksum.size()));
   throttlewatch::Seal(bytes);
   try {
     throttlewatch::test::GoOnFrom(throttlewatch::DecodeState(bytes));

@@ -2,12 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <type_traits>
 
 namespace throttlewatch::test {
 namespace {
 
-// Calls `visit` with a group's name and its members, for all that the state file holds.
+// Version 1 had these, and numbered their values in this order.
+constexpr size_t kFirstRings = 3;
+constexpr auto kFirstCauses = std::to_array<std::string_view>(
+    {"counted", "no_event", "inbound", "no_upstream", "ignore_rule", "not_json", "broken_json",
+     "utf16", "message_withheld", "oversized", "invalid_utf8", "bad_field", "duration_unit",
+     "retry_after_unit", "attempt_zero", "label_cut"});
+constexpr std::array kFirstOverflows = {Overflow::kCaller, Overflow::kQueue, Overflow::kCache,
+                                        Overflow::kCode, Overflow::kDimension};
+
+size_t IndexOfCause(std::string_view name) {
+  return std::ranges::find(kCauses, name, &CauseInfo::name) - kCauses.begin();
+}
+
+// Calls `visit` with a group's name and its members, for all that the state file holds. The values
+// in the fixtures are numbered in this order, so add to WalkAdditions and change nothing else.
 template <typename Visit>
 struct Walker {
   void Born(const char* name, Birth& born) { visit(name, born.at, born.scrapes); }
@@ -57,12 +72,11 @@ struct Walker {
     visit("totals", snapshot.taken_at, totals.refusals_forgotten, totals.scrapes,
           totals.has_new_series);
     Born("totals", totals.born);
-    // Later releases may add to these two lists.
-    for (size_t i = 0; i <= static_cast<size_t>(Cause::kLabelCut); ++i) {
-      visit("cause", totals.causes[i]);
+    for (const std::string_view name : kFirstCauses) {
+      visit("cause", totals.causes.at(IndexOfCause(name)));
     }
-    for (size_t i = 0; i <= static_cast<size_t>(Overflow::kDimension); ++i) {
-      visit("overflow", totals.overflow[i]);
+    for (const Overflow kind : kFirstOverflows) {
+      visit("overflow", totals.overflow[static_cast<size_t>(kind)]);
     }
     for (Caller& caller : snapshot.callers) Walk(caller);
     for (Queue& queue : snapshot.queues) {
@@ -86,13 +100,15 @@ struct Walker {
     for (uint32_t& line : position.head_lines) visit(name, line);
   }
 
-  void Walk(SavedState& state) {
-    for (std::vector<Note>& notes : state.recollection) {
-      for (Note& note : notes) {
-        visit("note", note.group, note.id, note.count, note.arrived, note.logged, note.wait,
-              note.flags);
-      }
+  void Walk(std::vector<Note>& notes) {
+    for (Note& note : notes) {
+      visit("note", note.group, note.id, note.count, note.arrived, note.logged, note.wait,
+            note.flags);
     }
+  }
+
+  void Walk(SavedState& state) {
+    for (size_t ring = 0; ring < kFirstRings; ++ring) Walk(state.recollection[ring]);
     Positions& positions = state.positions;
     for (auto& [input, since] : positions.followed_since_ns) visit(input.c_str(), since);
     for (auto& [origin, input] : positions.unsettled) visit(origin.c_str(), input);
@@ -122,13 +138,21 @@ struct Walker {
     }
   }
 
+  // What has been added to the state since the fixtures of versions 1 and 2 were written.
+  void WalkAdditions([[maybe_unused]] Snapshot& snapshot, SavedState& state) {
+    for (size_t ring = kFirstRings; ring < state.recollection.size(); ++ring) {
+      Walk(state.recollection[ring]);
+    }
+  }
+
   Visit visit;
 };
 
-void WalkValues(Snapshot& snapshot, SavedState& state, auto visit) {
+void WalkValues(Snapshot& snapshot, SavedState& state, Members members, auto visit) {
   Walker<decltype(visit)> walker{visit};
   walker.Walk(snapshot);
   walker.Walk(state);
+  if (members == Members::kAll) walker.WalkAdditions(snapshot, state);
 }
 
 template <typename Value>
@@ -152,7 +176,7 @@ int64_t Printable(const Time& time) { return time.time_since_epoch().count(); }
 
 }  // namespace
 
-SavedState ExampleState() {
+SavedState ExampleState(Members members) {
   auto snapshot = std::make_shared<Snapshot>();
   Caller& caller = snapshot->callers.emplace_back();
   caller.labels.resize(1);
@@ -161,7 +185,8 @@ SavedState ExampleState() {
   snapshot->queues.resize(1);
   snapshot->caches.resize(1);
   SavedState state{.snapshot = snapshot};
-  for (std::vector<Note>& notes : state.recollection) notes.resize(1);
+  const size_t rings = members == Members::kAll ? state.recollection.size() : kFirstRings;
+  for (size_t ring = 0; ring < rings; ++ring) state.recollection[ring].resize(1);
   state.positions = {.followed_since_ns = {{"/logs/*.log", 0}},
                      .unsettled = {{"/logs/a.log", ""}},
                      .files = {{.head_lines = {0, 0}}},
@@ -171,7 +196,7 @@ SavedState ExampleState() {
   state.alerts.alerts[labels].labels = labels;
   state.alerts.receivers.push_back({.unsent = state.alerts.alerts});
   int number = 0;
-  WalkValues(*snapshot, state,
+  WalkValues(*snapshot, state, members,
              [&number](const char*, auto&... values) { (SetFrom(values, ++number), ...); });
   return state;
 }
@@ -180,7 +205,7 @@ std::string ListValues(const SavedState& state) {
   Snapshot snapshot = *state.snapshot;
   SavedState rest = state;
   std::string text;
-  WalkValues(snapshot, rest, [&text](const char* name, const auto&... values) {
+  WalkValues(snapshot, rest, Members::kAll, [&text](const char* name, const auto&... values) {
     text += name;
     ((text += fmt::format(" {}", Printable(values))), ...);
     text += '\n';

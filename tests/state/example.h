@@ -8,7 +8,12 @@
 
 namespace throttlewatch::test {
 
-SavedState ExampleState();
+enum class Members : uint8_t {
+  kAll,
+  kOfVersion1,  // members that were added later keep their defaults, and later rings are empty
+};
+
+SavedState ExampleState(Members members = Members::kAll);
 
 // Every saved value as text, one group a line. It shares no code with the format.
 std::string ListValues(const SavedState& state);

@@ -1,0 +1,224 @@
+// What format version 2 saves of each struct, and under which tag. The writer and the reader both
+// follow these lists, and a member that is not listed is not saved.
+//
+// To save a new member, add a line with the next tag. That needs no new format version: the member
+// keeps its default when an older file is read, and an older release skips the tag. A member may be
+// a number, a bool, a Time, a Duration, a string, a struct that is listed here, or a vector, map or
+// std::array of those.
+//
+// Once a tag has been released, never give it to another member, or change its member's type or
+// encoding, except to make an integer wider. When you remove a line, leave a comment with its tag.
+#pragma once
+
+#include "state/columns.h"
+#include "state/encodings.h"
+#include "state/saved_state.h"
+
+namespace throttlewatch::columns {
+
+template <>
+inline constexpr auto kFields<Birth> = std::tuple{
+    Field(1, &Birth::at, ToTheMillisecond()),
+    Field(2, &Birth::scrapes),
+};
+
+template <>
+inline constexpr auto kFields<CodeCount> = std::tuple{
+    Field(1, &CodeCount::code),
+    Field(2, &CodeCount::count),
+    Field(3, &CodeCount::born),
+};
+
+template <>
+inline constexpr auto kFields<Window> = std::tuple{
+    Field(1, &Window::step),
+    Field(2, &Window::newest),
+    Field(3, &Window::slots, WindowSlots()),
+};
+
+// WithBounds saves the buckets.
+template <size_t kBounds>
+inline constexpr auto kFields<Histogram<kBounds>> = std::tuple{
+    Field(1, &Histogram<kBounds>::sum),
+    Field(2, &Histogram<kBounds>::born),
+};
+
+template <>
+inline constexpr auto kFields<Quota> = std::tuple{
+    Field(1, &Quota::dimension), Field(2, &Quota::limit),
+    Field(3, &Quota::remaining), Field(4, &Quota::read_at, ToTheMillisecond()),
+    Field(5, &Quota::reset_at),  Field(6, &Quota::hits),
+    Field(7, &Quota::hits_born),
+};
+
+template <>
+inline constexpr auto kFields<Row> = std::tuple{
+    Field(1, &Row::last_seen, ToTheMillisecond()),
+    Field(2, &Row::service),
+    Field(3, &Row::name),
+    Field(4, &Row::labels),
+    Field(5, &Row::born),
+};
+
+template <>
+inline constexpr auto kFields<Caller> = std::tuple{
+    Field(1, Inherited<Row>()),
+    Field(2, &Caller::requests),
+    Field(3, &Caller::rate_limited),
+    Field(4, &Caller::ratio_known),
+    Field(5, &Caller::duration, WithBounds(kDurationBounds)),
+    Field(6, &Caller::codes),
+    Field(7, &Caller::quotas),
+    Field(8, &Caller::retries),
+    Field(9, &Caller::early_retries),
+    Field(10, &Caller::retries_exhausted),
+    Field(11, &Caller::batch_items),
+    Field(12, &Caller::batches),
+    Field(13, &Caller::batches_born),
+    Field(14, &Caller::retry_after, WithBounds(kRetryAfterBounds)),
+    Field(15, &Caller::last_refusal_at, ToTheMillisecond()),
+    Field(16, &Caller::last_early_retry_at, ToTheMillisecond()),
+    Field(17, &Caller::last_retry_after),
+    Field(18, &Caller::last_refused_id),
+    Field(19, &Caller::recent),
+    Field(20, &Caller::alerting),
+    Field(21, &Caller::history),
+};
+
+template <>
+inline constexpr auto kFields<Queue> = std::tuple{
+    Field(1, Inherited<Row>()),
+    Field(2, &Queue::depth),
+};
+
+template <>
+inline constexpr auto kFields<Cache> = std::tuple{
+    Field(1, Inherited<Row>()),
+    Field(2, &Cache::hits),
+    Field(3, &Cache::misses),
+    Field(4, &Cache::recent),
+};
+
+template <>
+inline constexpr auto kFields<Totals> = std::tuple{
+    Field(1, &Totals::causes, ByName(kCauseNames)),
+    Field(2, &Totals::overflow, ByName(kOverflowNames)),
+    Field(3, &Totals::refusals_forgotten),
+    Field(4, &Totals::born),
+    Field(5, &Totals::scrapes),
+    Field(6, &Totals::has_new_series),
+};
+
+template <>
+inline constexpr auto kFields<Snapshot> = std::tuple{
+    Field(1, &Snapshot::taken_at), Field(2, &Snapshot::totals), Field(3, &Snapshot::callers),
+    Field(4, &Snapshot::queues),   Field(5, &Snapshot::caches),
+};
+
+template <>
+inline constexpr auto kFields<Note> = std::tuple{
+    Field(1, &Note::group, Dictionary()),
+    Field(2, &Note::id),
+    Field(3, &Note::count),
+    Field(4, &Note::arrived, ToTheMillisecond()),
+    Field(5, &Note::logged),
+    Field(6, &Note::wait),
+    Field(7, &Note::flags),
+};
+
+template <>
+inline constexpr auto kFields<FileId> = std::tuple{
+    Field(1, &FileId::device),
+    Field(2, &FileId::inode),
+};
+
+template <>
+inline constexpr auto kFields<FileVersion> = std::tuple{
+    Field(1, &FileVersion::size),
+    Field(2, &FileVersion::modified_ns),
+};
+
+template <>
+inline constexpr auto kFields<LinePlace> = std::tuple{
+    Field(1, &LinePlace::line),
+    Field(2, &LinePlace::from_byte),
+};
+
+template <>
+inline constexpr auto kFields<Cursor> = std::tuple{
+    Field(1, &Cursor::offset),
+    Field(2, &Cursor::record_start),
+    Field(3, &Cursor::place),
+    Field(4, &Cursor::skipping),
+};
+
+template <>
+inline constexpr auto kFields<Position> = std::tuple{
+    Field(1, &Position::input),
+    Field(2, &Position::origin),
+    Field(3, &Position::path),
+    Field(4, &Position::id),
+    Field(5, &Position::version),
+    Field(6, &Position::cursor),
+    Field(7, &Position::first_line_hash),
+    Field(8, &Position::tail_hash),
+    Field(9, &Position::read_modified_ns),
+    Field(10, &Position::head_lines),
+    Field(11, &Position::deleted),
+};
+
+template <>
+inline constexpr auto kFields<KnownCopy> = std::tuple{
+    Field(1, &KnownCopy::id),         Field(2, &KnownCopy::version),
+    Field(3, &KnownCopy::head_bytes), Field(4, &KnownCopy::head_hash),
+    Field(5, &KnownCopy::history),
+};
+
+template <>
+inline constexpr auto kFields<Positions> = std::tuple{
+    Field(1, &Positions::followed_since_ns),
+    Field(2, &Positions::unsettled),
+    Field(3, &Positions::files),
+    Field(4, &Positions::retired),
+    Field(5, &Positions::copies),
+    Field(6, &Positions::horizon_ns),
+    Field(7, &Positions::gaps),
+};
+
+// `gaps` is saved with the positions.
+template <>
+inline constexpr auto kFields<InputTotals> = std::tuple{
+    Field(1, &InputTotals::udp_datagrams),
+    Field(2, &InputTotals::udp_dropped),
+};
+
+template <>
+inline constexpr auto kFields<Evidence> = std::tuple{
+    Field(1, &Evidence::requests),        Field(2, &Evidence::refused),
+    Field(3, &Evidence::threshold),       Field(4, &Evidence::window),
+    Field(5, &Evidence::callers_refused), Field(6, &Evidence::retry_after),
+    Field(7, &Evidence::dimension),       Field(8, &Evidence::limit),
+    Field(9, &Evidence::remaining),       Field(10, &Evidence::early_retries),
+    Field(11, &Evidence::request_id),
+};
+
+template <>
+inline constexpr auto kFields<Alert> = std::tuple{
+    Field(1, &Alert::labels),      Field(2, &Alert::pending_since), Field(3, &Alert::fired_at),
+    Field(4, &Alert::clear_since), Field(5, &Alert::resolved_at),   Field(6, &Alert::evidence),
+};
+
+template <>
+inline constexpr auto kFields<ReceiverStatus> = std::tuple{
+    Field(1, &ReceiverStatus::name),     Field(2, &ReceiverStatus::sent),
+    Field(3, &ReceiverStatus::failures), Field(4, &ReceiverStatus::dropped),
+    Field(5, &ReceiverStatus::unsent),
+};
+
+template <>
+inline constexpr auto kFields<AlertStatus> = std::tuple{
+    Field(1, &AlertStatus::alerts),
+    Field(2, &AlertStatus::receivers),
+};
+
+}  // namespace throttlewatch::columns
