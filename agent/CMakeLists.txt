@@ -32,7 +32,7 @@ add_module(common)
 add_module(event USES common)
 add_module(input USES common)
 add_module(input/file USES common input LIBRARIES ZLIB::ZLIB)
-add_module(decode USES common event LIBRARIES simdjson::simdjson)
+add_module(decode USES common event LIBRARIES simdjson::simdjson re2)
 add_module(count USES common event decode)
 add_module(http USES common LIBRARIES OpenSSL::SSL ZLIB::ZLIB)
 add_module(alert USES common event count)
@@ -40,7 +40,7 @@ add_module(notify USES common http alert LIBRARIES OpenSSL::SSL ${json})
 add_module(state USES common input input/file count alert LIBRARIES zstd_library)
 add_module(metrics USES common event input count alert LIBRARIES prometheus_core)
 add_module(status USES http alert metrics LIBRARIES ${json})
-add_module(config USES common input/file decode count http notify LIBRARIES yaml_cpp)
+add_module(config USES common event input/file decode count http notify LIBRARIES yaml_cpp)
 add_module(daemon USES common input input/file count http alert notify state metrics status config
            LIBRARIES ${json})
 
@@ -61,6 +61,8 @@ add_module(cli PROGRAM throttlewatch
 # Parsing arguments is not worth the optimiser's time.
 target_compile_options(throttlewatch PRIVATE $<$<CONFIG:Release>:-O1>)
 
+file(GLOB formats CONFIGURE_DEPENDS formats/*.yml)
+embed_files(tw_config ${formats})
 embed_files(tw_status status/page/index.html status/page/status.css status/page/status.js)
 embed_files(tw_report status/page/status.css offline/report/report.css)
 foreach(target tw_metrics tw_http tw_status throttlewatch)

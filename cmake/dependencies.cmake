@@ -27,7 +27,16 @@ add_library(prometheus_core INTERFACE)
 target_include_directories(prometheus_core SYSTEM INTERFACE ${PROMETHEUS_INCLUDE_DIR})
 target_link_libraries(prometheus_core INTERFACE ${PROMETHEUS_CORE_LIBRARY})
 
-# Static where the system has it so, because its shared name differs between distributions.
+# These two are static where the system has them so, because their shared names differ between
+# distributions. RE2 from 2023 on needs Abseil, which pkg-config names.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RE2 REQUIRED re2)
+find_library(RE2_LIBRARY NAMES libre2.a re2 HINTS ${RE2_LIBRARY_DIRS} REQUIRED)
+list(FILTER RE2_LINK_LIBRARIES EXCLUDE REGEX "libre2")
+add_library(re2 INTERFACE)
+target_include_directories(re2 SYSTEM INTERFACE ${RE2_INCLUDE_DIRS})
+target_link_libraries(re2 INTERFACE ${RE2_LIBRARY} ${RE2_LINK_LIBRARIES})
+
 find_path(YAML_CPP_HEADERS yaml-cpp/yaml.h REQUIRED)
 find_library(YAML_CPP_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 add_library(yaml_cpp INTERFACE)

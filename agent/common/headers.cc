@@ -8,6 +8,7 @@ namespace {
 struct HeaderRow {
   std::string_view name;  // `*` is a dimension, which may be empty
   HeaderRole role;
+  std::string_view dimension;  // where the name has no `*` to give it
 };
 
 // The first match wins. A leading "x-" is optional everywhere.
@@ -31,12 +32,32 @@ constexpr auto kHeaderRows = std::to_array<HeaderRow>({
     {"anthropic-ratelimit-*-remaining", HeaderRole::kRemaining},
     {"anthropic-ratelimit-*-reset", HeaderRole::kReset},
     {"shopify-shop-api-call-limit", HeaderRole::kUsedOfSize},
+    {"sforce-limit-info", HeaderRole::kUsedOfSize},
+    {"ms-ratelimit-remaining-resource", HeaderRole::kRemainingByPolicy},
+    {"ms-ratelimit-remaining-*", HeaderRole::kRemaining},
+    {"hubspot-ratelimit-max", HeaderRole::kLimit},
+    {"hubspot-ratelimit-*-remaining", HeaderRole::kRemaining},
+    {"hubspot-ratelimit-daily", HeaderRole::kLimit, "daily"},
+    {"hubspot-ratelimit-secondly", HeaderRole::kLimit, "secondly"},
 });
 
 // Folding loses a dimension's hyphens, and makes some suffixes look like dimensions.
 constexpr auto kDimensionSpellings = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"inputtokens", "input-tokens"},
     {"outputtokens", "output-tokens"},
+    {"subscriptionreads", "subscription-reads"},
+    {"subscriptionwrites", "subscription-writes"},
+    {"subscriptiondeletes", "subscription-deletes"},
+    {"subscriptionglobalreads", "subscription-global-reads"},
+    {"subscriptionglobalwrites", "subscription-global-writes"},
+    {"subscriptionglobaldeletes", "subscription-global-deletes"},
+    {"subscriptionresourcerequests", "subscription-resource-requests"},
+    {"subscriptionresourceentitiesread", "subscription-resource-entities-read"},
+    {"tenantreads", "tenant-reads"},
+    {"tenantwrites", "tenant-writes"},
+    {"tenantdeletes", "tenant-deletes"},
+    {"tenantresourcerequests", "tenant-resource-requests"},
+    {"tenantresourceentitiesread", "tenant-resource-entities-read"},
     {"time", ""},
     {"timestamp", ""},
     {"at", ""},
@@ -73,7 +94,7 @@ std::optional<HeaderRule> FindHeaderRule(std::string_view folded_name) {
     const std::string pattern = Fold(row.name);
     if (!MatchesPattern(pattern, folded_name)) continue;
     const size_t star = pattern.find('*');
-    if (star == std::string::npos) return HeaderRule{row.role, {}};
+    if (star == std::string::npos) return HeaderRule{row.role, std::string(row.dimension)};
     const size_t size = folded_name.size() + 1 - pattern.size();
     return HeaderRule{row.role, SpellDimension(folded_name.substr(star, size))};
   }
@@ -119,12 +140,10 @@ void LimitReader::Add(const HeaderRule& rule, std::string_view value) {
       return;
     case HeaderRole::kDimension:
       return NameUnnamed(value);
-    case HeaderRole::kUsedOfSize: {
-      const double used = ParseAmount(TakeUntil(value, '/'));
-      const double size = ParseAmount(value);
-      SetIfKnown(Unnamed().limit, size);
-      return SetIfKnown(Unnamed().remaining, size < used ? 0 : size - used);
-    }
+    case HeaderRole::kUsedOfSize:
+      return AddUsedOfSize(value);
+    case HeaderRole::kRemainingByPolicy:
+      return AddRemainingByPolicy(value);
     case HeaderRole::kCombined:
     case HeaderRole::kPolicy:
       return AddStructured(rule.role, value);
@@ -140,6 +159,29 @@ void LimitReader::Add(const HeaderRule& rule, std::string_view value) {
     case HeaderRole::kDate:
       date_ = value;
       return;
+  }
+}
+
+// Shopify writes "32/40". Salesforce names each of its quotas, and may add a remark:
+// "api-usage=25/5000; per-app-api-usage=17/250(appName=sample)".
+void LimitReader::AddUsedOfSize(std::string_view value) {
+  while (!value.empty()) {
+    std::string_view item = TakeUntil(value, ';');
+    item = TakeUntil(item, '(');
+    QuotaReading& quota = Reading(Contains(item, "=") ? Trim(TakeUntil(item, '=')) : "");
+    const double used = ParseAmount(TakeUntil(item, '/'));
+    const double size = ParseAmount(item);
+    SetIfKnown(quota.limit, size);
+    SetIfKnown(quota.remaining, size < used ? 0 : size - used);
+  }
+}
+
+// Azure Resource Manager: "Microsoft.Compute/HighCostGet3Min;159,Microsoft.Compute/Get30Min;797".
+void LimitReader::AddRemainingByPolicy(std::string_view value) {
+  while (!value.empty()) {
+    std::string_view item = TakeUntil(value, ',');
+    const std::string_view policy = Trim(TakeUntil(item, ';'));
+    SetIfKnown(Reading(policy).remaining, ParseAmount(item));
   }
 }
 

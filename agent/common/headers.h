@@ -19,6 +19,7 @@ enum class HeaderRole : uint8_t {
   kResetAfter,  // wins over kReset: it needs no agreement between clocks
   kDimension,   // names the quota that the headers with no dimension describe
   kUsedOfSize,
+  kRemainingByPolicy,
   kCombined,
   kPolicy,
   kRetryAfter,
@@ -62,6 +63,8 @@ class LimitReader {
 
  private:
   QuotaReading& Reading(std::string_view dimension);
+  void AddUsedOfSize(std::string_view value);
+  void AddRemainingByPolicy(std::string_view value);
   void AddStructured(HeaderRole role, std::string_view value);
 
   std::array<QuotaReading, kMaxDimensions + 1> readings_;  // the last takes the excess, unread

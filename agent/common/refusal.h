@@ -1,4 +1,5 @@
-// What a provider's response says about its limits. Plain data.
+// What counts as a refusal for a rate limit. The agent, `probe` and the client library all decide
+// it here, so they cannot disagree. Pure functions.
 #pragma once
 
 #include <span>
@@ -9,6 +10,8 @@
 namespace throttlewatch {
 
 inline constexpr std::string_view kDefaultLabel = "default";
+inline constexpr int kFirstErrorStatus = 400;
+inline constexpr int kForbidden = 403;
 inline constexpr int kTooManyRequests = 429;
 
 // What a response said about one quota.
@@ -21,10 +24,26 @@ struct QuotaReading {
   double reset_at = kUnknown;
 };
 
-inline bool ResponseIsRefusal(int status, std::span<const QuotaReading> quotas) {
-  if (status != 403) return status == kTooManyRequests;
-  return std::any_of(quotas.begin(), quotas.end(),
-                     [](const QuotaReading& quota) { return quota.remaining == 0; });
-}
+// What is known about one response.
+struct ResponseFacts {
+  int status = 0;
+  bool has_retry_after = false;
+  bool says_throttled = false;  // by a provider's error code, or in words
+  std::span<const QuotaReading> quotas;
+};
+
+// A 429; a 403 with Retry-After or with no quota remaining; or any response that says so itself.
+bool IsRefusal(const ResponseFacts& response);
+
+// Whether some provider refuses with this status, as AWS does with 400 and Google with 403.
+bool IsUsedForRefusals(int status);
+
+// Whether `code` is one of the providers' error codes for throttling, such as ThrottlingException
+// or rateLimitExceeded. Codes are compared exactly, since some are ordinary words in another case.
+bool IsThrottlingCode(std::string_view code);
+
+// Whether a response's body says that the request was throttled. The body of a success may quote
+// anything, so there only the `errors` list of a GraphQL answer is believed.
+bool BodySaysThrottled(int status, std::string_view body);
 
 }  // namespace throttlewatch

@@ -42,6 +42,14 @@ std::string Printable(std::string_view text) {
   return printable;
 }
 
+size_t CountWords(std::string_view text) {
+  size_t words = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (!IsBlank(text[at]) && (at == 0 || IsBlank(text[at - 1]))) ++words;
+  }
+  return words;
+}
+
 bool MatchesPattern(std::string_view pattern, std::string_view text) {
   if (!Contains(pattern, "*")) return pattern == text;
   const std::string_view head = TakeUntil(pattern, '*');

@@ -55,6 +55,9 @@ std::string ValidUtf8(std::string_view text);
 // or forge a line.
 std::string Printable(std::string_view text);
 
+// How many runs of characters there are between blanks.
+size_t CountWords(std::string_view text);
+
 // Whether `text` matches `pattern`, in which `*` stands for any run of characters.
 bool MatchesPattern(std::string_view pattern, std::string_view text);
 

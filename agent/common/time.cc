@@ -81,6 +81,45 @@ Duration ReadZone(DateCursor& in, Time wall_clock) {
   return west ? -offset : offset;
 }
 
+void AddTimeOfDay(DateCursor& in, Stamp& stamp) {
+  stamp.at += chrono::hours(in.Digits<2>());
+  in.Require(in.Skip(':'));
+  stamp.at += chrono::minutes(in.Digits<2>());
+  stamp.resolution = chrono::minutes(1);
+  if (in.Skip(':')) {
+    stamp.at += chrono::seconds(in.Digits<2>());
+    stamp.resolution = chrono::seconds(1);
+  }
+  if (in.Skip('.') || in.Skip(',')) {
+    while (in.AtDigit()) {
+      stamp.resolution /= 10;
+      stamp.at += stamp.resolution * in.Digits<1>();
+    }
+  }
+}
+
+// Whether `text` begins as `shape` does, in which 0 stands for any digit and - for - or /.
+bool HasShape(std::string_view text, std::string_view shape) {
+  return text.size() >= shape.size() &&
+         std::equal(shape.begin(), shape.end(), text.begin(), [](char wanted, char c) {
+           return wanted == '0' ? IsDigit(c) : c == wanted || (wanted == '-' && c == '/');
+         });
+}
+
+// How many characters at the start of `text` are a fraction of a second and a zone.
+size_t FractionAndZoneSize(std::string_view text) {
+  size_t size = 0;
+  if (HasShape(text, ".0") || HasShape(text, ",0")) {
+    size =
+        static_cast<size_t>(std::find_if_not(text.begin() + 1, text.end(), IsDigit) - text.begin());
+  }
+  for (const std::string_view zone :
+       {"Z", "+00:00", "-00:00", "+0000", "-0000", " +00:00", " -00:00", " +0000", " -0000"}) {
+    if (HasShape(text.substr(size), zone)) return size + zone.size();
+  }
+  return size + (text.substr(size).starts_with(" UTC") ? 4 : 0);
+}
+
 [[gnu::flatten]] std::optional<Stamp> ParseIsoDate(std::string_view text) {
   DateCursor in(text);
   const chrono::year year(in.Digits<4>());
@@ -91,22 +130,7 @@ Duration ReadZone(DateCursor& in, Time wall_clock) {
   if (!in.ok() || !date.ok()) return std::nullopt;
 
   Stamp stamp{chrono::sys_days(date), chrono::days(1)};
-  if (in.Skip('T') || in.Skip(' ') || in.Skip('t')) {
-    stamp.at += chrono::hours(in.Digits<2>());
-    in.Require(in.Skip(':'));
-    stamp.at += chrono::minutes(in.Digits<2>());
-    stamp.resolution = chrono::minutes(1);
-    if (in.Skip(':')) {
-      stamp.at += chrono::seconds(in.Digits<2>());
-      stamp.resolution = chrono::seconds(1);
-    }
-    if (in.Skip('.') || in.Skip(',')) {
-      while (in.AtDigit()) {
-        stamp.resolution /= 10;
-        stamp.at += stamp.resolution * in.Digits<1>();
-      }
-    }
-  }
+  if (in.Skip('T') || in.Skip(' ') || in.Skip('t')) AddTimeOfDay(in, stamp);
   stamp.at -= ReadZone(in, stamp.at);
   if (!in.ok()) return std::nullopt;
   return stamp;
@@ -122,7 +146,14 @@ std::optional<Stamp> ParseNamedMonthDate(std::string_view text) {
     const auto offset = parts.tm_gmtoff;
     return Stamp{Time(chrono::seconds(timegm(&parts) - offset)), chrono::seconds(1)};
   }
-  return std::nullopt;
+  // HAProxy writes local time with a fraction: 02/Jan/2027:12:18:53.799
+  std::tm parts{};
+  const char* clock = strptime(terminated.data(), "%d/%b/%Y:", &parts);
+  auto stamp = clock != nullptr ? ParseTimeOfDay(clock) : std::nullopt;
+  if (!stamp) return std::nullopt;
+  stamp->at += chrono::seconds(timegm(&parts));
+  stamp->at -= LocalOffset(stamp->at);
+  return stamp;
 }
 
 // The size of an epoch gives its unit, for any date from 2001 to 5138.
@@ -167,6 +198,32 @@ std::optional<Stamp> ParseStamp(std::string_view text) {
   return ParseNamedMonthDate(text);
 }
 
+std::optional<Stamp> ParseTimeOfDay(std::string_view text) {
+  DateCursor in(text);
+  Stamp stamp;
+  AddTimeOfDay(in, stamp);
+  return in.ok() ? std::optional(stamp) : std::nullopt;
+}
+
+std::string_view FindTime(std::string_view line) {
+  constexpr size_t kSearchedBytes = 56;
+  constexpr std::string_view kClock = "00:00:00";
+  constexpr std::string_view kDate = "0000-00-00";
+  const std::string_view head = line.substr(0, kSearchedBytes);
+  for (size_t colon = head.find(':', 2); colon != std::string_view::npos;
+       colon = head.find(':', colon + 1)) {
+    size_t start = colon - 2;
+    if (!HasShape(line.substr(start), kClock) || (start > 0 && IsDigit(line[start - 1]))) continue;
+    size_t end = start + kClock.size();
+    end += FractionAndZoneSize(line.substr(end));
+    if (start > kDate.size() && HasShape(line.substr(start - kDate.size() - 1), kDate)) {
+      start -= kDate.size() + 1;
+    }
+    return line.substr(start, end - start);
+  }
+  return {};
+}
+
 std::optional<double> UnitSeconds(std::string_view unit) {
   static constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>({
       {"ms", 1e-3},
@@ -186,7 +243,11 @@ std::optional<double> UnitSeconds(std::string_view unit) {
       {"second", 1},
       {"seconds", 1},
       {"min", 60},
+      {"mins", 60},
+      {"minute", 60},
       {"minutes", 60},
+      {"hour", 3600},
+      {"hours", 3600},
       {"msec", 1e-3},
       {"millis", 1e-3},
       {"milliseconds", 1e-3},

@@ -33,6 +33,13 @@ Time Now();
 // No zone means local time.
 std::optional<Stamp> ParseStamp(std::string_view text);
 
+// "10:00:07.120", as that time on the first day of the epoch. A zone after it is not applied.
+std::optional<Stamp> ParseTimeOfDay(std::string_view text);
+
+// The time near the start of a line of text, with its date if that is in ISO order. Either
+// ParseStamp or ParseTimeOfDay reads it. Empty if there is none.
+std::string_view FindTime(std::string_view line);
+
 // Seconds in one `unit`, such as "ms" or "seconds".
 std::optional<double> UnitSeconds(std::string_view unit);
 

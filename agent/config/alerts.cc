@@ -17,7 +17,6 @@ const Format& ReadFormat(const YamlValue& type) {
 }
 
 void ReadReceiver(const YamlValue& item, std::vector<ReceiverOptions>& receivers) {
-  using Value = const YamlValue&;
   ReceiverOptions receiver;
   const Format* format = nullptr;
   int urls = 0;
@@ -65,7 +64,6 @@ double ReadThreshold(const YamlValue& value) {
 
 void ReadAlerts(const YamlValue& alerts, NotifyOptions& options) {
   using namespace std::chrono_literals;
-  using Value = const YamlValue&;
   std::optional<Duration> interval;
   alerts.Read({
       {"warning", [&](Value v) { options.warning = ReadThreshold(v); }},

@@ -7,6 +7,8 @@
 #include "common/text.h"
 #include "config/alerts.h"
 #include "config/config.h"
+#include "config/format_samples.h"
+#include "config/formats.h"
 #include "config/settings.h"
 #include "config/yaml_value.h"
 #include "decode/key_table.h"
@@ -16,9 +18,8 @@ namespace throttlewatch {
 namespace {
 
 using namespace std::chrono_literals;
-using Value = const YamlValue&;
 
-constexpr size_t kMostLabels = 8;
+constexpr size_t kMostIgnoreKeys = 8;
 constexpr auto kReservedLabels = std::to_array<std::string_view>(
     {"service", "api", "code", "dimension", "le", "job", "instance", "severity", "alertname"});
 
@@ -33,8 +34,8 @@ void AddLabel(const std::string& name, Value key, DecodeOptions& options) {
                          label));
   }
   options.labels[label] = key.Text();
-  if (options.labels.size() > kMostLabels)
-    key.Fail(fmt::format("there may be at most {} labels", kMostLabels));
+  if (options.labels.size() > kMaxLabels)
+    key.Fail(fmt::format("there may be at most {} labels", kMaxLabels));
 }
 
 void ReadLabels(Value labels, DecodeOptions& options) {
@@ -61,23 +62,17 @@ void ReadRenames(Value rules, DecodeOptions& options) {
 
 void ReadFields(Value fields, DecodeOptions& options) {
   for (const auto& [name, key] : fields.Entries()) {
-    // The native names carry their unit.
-    const std::string field = name == "duration_ms" ? "duration" : name == "time" ? "ts" : name;
-    if (!ConfigurableField(field)) key.FailUnknown("field", name, ConfigurableFieldNames());
+    const NamedField named = ReadFieldName(name, key);
+    const std::string field(FieldName(named.field));
     options.fields[field] = key.Text();
-    if (name == "duration_ms") options.units[field] = 1e-3;
+    if (named.unit_seconds != 0) options.units[field] = named.unit_seconds;
   }
 }
 
-void ReadUnits(Value units, DecodeOptions& options) {
-  const auto unit_of = [&](const char* field) {
-    return [&options, field](Value v) {
-      const auto seconds = UnitSeconds(v.Text());
-      if (!seconds) v.Fail("expected s, ms, us or ns");
-      options.units[field] = *seconds;
-    };
-  };
-  units.Read({{"duration", unit_of("duration")}, {"retry_after", unit_of("retry_after")}});
+void ReadInputUnits(Value units, DecodeOptions& options) {
+  ReadUnits(units, [&](Field field, double seconds) {
+    options.units[std::string(FieldName(field))] = seconds;
+  });
 }
 
 void ReadIgnores(Value rules, DecodeOptions& options) {
@@ -86,11 +81,11 @@ void ReadIgnores(Value rules, DecodeOptions& options) {
     IgnoreRule& rule = options.ignore.emplace_back();
     for (const auto& [name, pattern] : item.Entries()) {
       rule[name] = pattern.Text();
-      if (!IsDerivedName(name) && ++plain_keys > kMaxExtraKeys - kMostLabels) {
+      if (!IsDerivedName(name) && ++plain_keys > kMostIgnoreKeys) {
         pattern.Fail(
             fmt::format("besides service, api, host, path and status, an input's rules may test "
                         "at most {} keys",
-                        kMaxExtraKeys - kMostLabels));
+                        kMostIgnoreKeys));
       }
     }
     if (rule.empty()) item.Fail("an empty rule would ignore every line");
@@ -101,7 +96,7 @@ YamlValue::Keys DecodeKeys(DecodeOptions& options) {
   return {
       {"service", [&](Value v) { options.service = CutUtf8(v.Text(), options.max_label_bytes); }},
       {"fields", [&](Value v) { ReadFields(v, options); }},
-      {"units", [&](Value v) { ReadUnits(v, options); }},
+      {"units", [&](Value v) { ReadInputUnits(v, options); }},
       {"ignore", [&](Value v) { ReadIgnores(v, options); }},
       {"rename", [&](Value v) { ReadRenames(v, options); }},
       {"inbound", [&](Value v) { options.inbound = v.Bool(); }},
@@ -190,9 +185,10 @@ Config ReadConfig(const std::string& path) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   config.alerts.host = ValidUtf8(host.data());
+  config.defaults.formats = config.udp_decode.formats = ReadFormats(std::nullopt);
   if (path.empty()) return config;
   config.path = AbsolutePath(path);
-  // Inputs start from the labels, renames and limits, wherever in the file those stand.
+  // Inputs start from the labels, renames, formats and limits, wherever in the file those stand.
   std::optional<YamlValue> inputs;
   std::optional<YamlValue> udp;
   YamlValue::Load(path).Read({
@@ -200,6 +196,7 @@ Config ReadConfig(const std::string& path) {
       {"udp", [&](Value v) { udp.emplace(v); }},
       {"labels", [&](Value v) { ReadLabels(v, config.defaults); }},
       {"rename", [&](Value v) { ReadRenames(v, config.defaults); }},
+      {"formats", [&](Value v) { config.defaults.formats = ReadFormats(v); }},
       {"limits", [&](Value v) { ReadLimits(v, config); }},
       {"alerts", [&](Value v) { ReadAlerts(v, config.alerts); }},
       {"web", [&](Value v) { ReadWeb(v, config.web); }},
@@ -214,6 +211,9 @@ Config ReadConfig(const std::string& path) {
        }},
   });
   config.tally.alert_window = config.alerts.window;
+  for (const LogFormat& format : config.defaults.formats->formats()) {
+    if (!format.built_in) RunSamples(format, config.defaults);
+  }
   config.udp_decode = config.defaults;
   if (inputs) ReadInputs(*inputs, config);
   if (udp) ReadUdp(*udp, config);

@@ -10,6 +10,7 @@
 #include "common/glob.h"
 #include "common/number.h"
 #include "common/text.h"
+#include "config/odd_spaces.h"
 #include "config/settings.h"
 #include "input/file/log_file.h"
 
@@ -47,6 +48,11 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 YamlValue YamlValue::Load(const std::string& file) {
   const std::string text = ReadSmallFile(file);
+  RejectOddSpaces(text, file);
+  return Parse(text, file);
+}
+
+YamlValue YamlValue::Parse(const std::string& text, const std::string& file) {
   try {
     const std::vector<YAML::Node> documents = YAML::LoadAll(text);
     if (documents.size() > 1 && !documents[1].IsNull()) {
@@ -55,8 +61,7 @@ YamlValue YamlValue::Load(const std::string& file) {
     }
     return {documents.empty() ? YAML::Node() : documents.front(), file, 1, ""};
   } catch (const YAML::Exception& error) {
-    const char* hint = Contains(text, "\t") ? "; indent with spaces, not tabs"
-                       : Contains(error.msg, "anchor") || Contains(error.msg, "alias")
+    const char* hint = Contains(error.msg, "anchor") || Contains(error.msg, "alias")
                            ? "; put quotes around a value that begins with *"
                            : "";
     throw UserError(
@@ -101,11 +106,13 @@ std::vector<YamlValue> YamlValue::Items() const {
   return items;
 }
 
-std::string YamlValue::Text() const {
+std::string YamlValue::Text() const { return std::string(Trim(ExactText())); }
+
+std::string YamlValue::ExactText() const {
   if (!node_.IsScalar() || Trim(node_.Scalar()).empty()) Fail("expected one value");
   if (ValidUtf8(node_.Scalar()) != node_.Scalar())
     Fail("this is not UTF-8; save the file as UTF-8");
-  return std::string(Trim(node_.Scalar()));
+  return node_.Scalar();
 }
 
 std::string YamlValue::Path() const { return AbsolutePath(Text(), FolderOf(AbsolutePath(file_))); }
@@ -158,9 +165,12 @@ std::string YamlValue::FileContents() const {
   return std::string(text);
 }
 
+std::string YamlValue::Place() const {
+  return fmt::format("{}:{}{}{}", file_, line_, key_.empty() ? "" : ": ", key_);
+}
+
 void YamlValue::Fail(std::string_view problem) const {
-  throw UserError(
-      fmt::format("{}:{}: {}{}{}", file_, line_, key_, key_.empty() ? "" : ": ", problem));
+  throw UserError(fmt::format("{}: {}", Place(), problem));
 }
 
 void YamlValue::FailUnknown(std::string_view what, const std::string& name,

@@ -21,6 +21,7 @@ class YamlValue {
   using Keys = std::vector<std::pair<std::string_view, Reader>>;
 
   static YamlValue Load(const std::string& file);
+  static YamlValue Parse(const std::string& text, const std::string& file);
 
   // Reads a map whose keys are all among `keys`. A key with no value is as if it were not there.
   void Read(const Keys& keys) const;
@@ -32,7 +33,8 @@ class YamlValue {
   std::vector<YamlValue> Items() const;
 
   bool IsMap() const { return node_.IsMap(); }
-  std::string Text() const;
+  std::string Text() const;  // trimmed
+  std::string ExactText() const;
   std::string Path() const;  // relative to the config file
   bool Bool() const;
   double Number(double least, double most) const;
@@ -50,6 +52,9 @@ class YamlValue {
     }
   }
 
+  // "FILE:LINE: KEY"
+  std::string Place() const;
+
   [[noreturn]] void Fail(std::string_view problem) const;
   [[noreturn]] void FailUnknown(std::string_view what, const std::string& name,
                                 std::span<const std::string_view> known) const;
@@ -63,5 +68,8 @@ class YamlValue {
   int line_;
   std::string key_;  // such as "inputs[0].units"
 };
+
+// A short name for the parameter of the many small readers.
+using Value = const YamlValue&;
 
 }  // namespace throttlewatch

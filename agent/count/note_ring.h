@@ -2,42 +2,54 @@
 // found by its group, or by its group and id. Ingest thread only.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "common/time.h"
+#include "count/notes.h"
 
 namespace throttlewatch {
 
-struct Note {
-  uint64_t group = 0;
-  uint64_t id = 0;     // 0: the line had none
-  uint64_t count = 0;  // 0: used up
-  Time arrived = kNoTime;
-  Time logged = kNoTime;
-  Duration wait{};
-  uint32_t snapshots = 0;  // how many had been taken when it arrived
-  uint16_t flags = 0;
+// What a search makes of one note.
+enum class Choice {
+  kSkip,
+  kFallback,  // take it if no better one is found
+  kTake,
+  kStop,  // neither this note nor any older one will do
 };
 
+template <typename N>
 class NoteRing {
  public:
-  enum class Choice { kSkip, kFallback, kTake, kStop };
-
   // A note lasts `lifetime` from its arrival. The capacity is rounded up to a power of two.
-  NoteRing(size_t capacity, Duration lifetime);
+  NoteRing(size_t capacity, Duration lifetime)
+      : capacity_(std::bit_ceil(capacity)), lifetime_(lifetime) {}
 
   // Returns whether a note that still had time was pushed out.
-  bool Add(const Note& note);
+  bool Add(const N& note) {
+    if (slots_.empty()) {
+      slots_.reserve(capacity_);
+      heads_.resize(2 * capacity_);
+    }
+    if (slots_.size() < capacity_) slots_.emplace_back();
+    Slot& slot = slots_[added_++ & (capacity_ - 1)];
+    const bool pushed_out = slot.note.count > 0 && slot.note.arrived >= note.arrived - lifetime_;
+    slot.note = note;
+    slot.older = {std::exchange(heads_[Bucket(note.group, std::nullopt)], added_),
+                  std::exchange(heads_[Bucket(note.group, note.id)], added_)};
+    return pushed_out;
+  }
 
   // Asks `choose` about the group's notes, newest first; with an `id`, only about those that have
   // it. Returns the note that it takes, or else its last fallback, or null.
   template <typename Choose>
-  Note* Find(uint64_t group, std::optional<uint64_t> id, Time now, const Choose& choose) {
+  N* Find(uint64_t group, std::optional<uint64_t> id, Time now, const Choose& choose) {
     if (slots_.empty()) return nullptr;
     const size_t chain = id ? 1 : 0;
-    Note* fallback = nullptr;
+    N* fallback = nullptr;
     uint64_t* link = &heads_[Bucket(group, id)];
     for (int steps = 0; *link + capacity_ > added_ && *link != 0 && steps < kMaxSteps; ++steps) {
       Slot& slot = slots_[(*link - 1) & (capacity_ - 1)];
@@ -57,8 +69,35 @@ class NoteRing {
     return fallback;
   }
 
-  // The notes that are still of use, oldest first.
-  std::vector<Note> Export(Time now) const;
+  // Two lines may be about one thing unless both have an id and they differ. An `id` of 0 is none.
+  template <typename Choose>
+  N* FindCompatible(uint64_t group, uint64_t id, Time now, const Choose& choose) {
+    if (id == 0) return Find(group, std::nullopt, now, choose);
+    N* same = Find(group, id, now, choose);
+    return same != nullptr ? same : Find(group, 0, now, choose);
+  }
+
+  // The notes that are not used up and that a line arriving after `since` could still need, oldest
+  // first. A slow call's note is needed for as much longer as the call took.
+  std::vector<N> Export(Time since) const {
+    std::vector<N> notes;
+    for (uint64_t index = added_ - slots_.size(); index < added_; ++index) {
+      const N& note = slots_[index & (capacity_ - 1)].note;
+      if (note.count > 0 && note.arrived + std::chrono::seconds(note.seconds_taken) >= since) {
+        notes.push_back(note);
+      }
+    }
+    return notes;
+  }
+
+  // The agent's `downtime` does not age a note: the line it waits for may be the next one read.
+  void Restore(const std::vector<N>& saved, Duration downtime) {
+    for (N note : saved) {
+      note.arrived += downtime;
+      note.snapshots = 0;
+      Add(note);
+    }
+  }
 
  private:
   static constexpr int kMaxSteps = 4096;
@@ -66,7 +105,7 @@ class NoteRing {
   // Notes are numbered from 1. Each links to the one before it in two hash chains, and a link that
   // points further back than the ring is long ends its chain, so nothing need ever be unlinked.
   struct Slot {
-    Note note;
+    N note;
     std::array<uint64_t, 2> older;
   };
 

@@ -41,11 +41,11 @@ void Source::OnEvent(const Event& event, const Fields& fields) {
   }
 }
 
-void Source::OnCause(Cause cause, std::string_view key) {
+void Source::OnCause(Cause cause, const CauseDetail& detail) {
   if (muted_) return;
   pipeline_.tally_.Add(cause);
-  if (inspector_ != nullptr) inspector_->OnCause(*this, cause, key);
-  if (!explained_[static_cast<size_t>(cause)]) Explain(cause, key);
+  if (inspector_ != nullptr) inspector_->OnCause(*this, cause, detail);
+  if (!explained_[static_cast<size_t>(cause)]) Explain(cause, detail.key);
 }
 
 // The first case of each cause on each input is told, with its place but never its text: logs hold

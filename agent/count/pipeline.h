@@ -25,7 +25,7 @@ class Inspector {
 
   // The event is not counted until someone passes it to the tally.
   virtual void OnEvent(const Source& source, const Event& event, const Fields& fields) = 0;
-  virtual void OnCause(const Source& source, Cause cause, std::string_view key) = 0;
+  virtual void OnCause(const Source& source, Cause cause, const CauseDetail& detail) = 0;
 };
 
 // One file, pipe or socket's way into the pipeline. It must not outlive the pipeline.
@@ -48,7 +48,7 @@ class Source final : public LineSink, private DecodeListener {
   friend class Pipeline;
 
   void OnEvent(const Event& event, const Fields& fields) override;
-  void OnCause(Cause cause, std::string_view key) override;
+  void OnCause(Cause cause, const CauseDetail& detail) override;
   void Explain(Cause cause, std::string_view key);
 
   Pipeline& pipeline_;

@@ -72,7 +72,8 @@ struct Caller : Row {
   uint64_t requests = 0;
   uint64_t rate_limited = 0;
   bool ratio_known = false;
-  Share unfolded;  // counted, but not yet in the windows
+  bool has_library_lines = false;  // so an attempt may have records of two kinds
+  Share unfolded;                  // counted, but not yet in the windows
   Time folded_at = kNoTime;
   Histogram<kDurationBounds.size()> duration;
   boost::container::small_vector<CodeCount, 3> codes;

@@ -55,6 +55,12 @@ std::string_view RefusingDimension(std::span<const QuotaReading> quotas) {
   return quotas.size() == 1 ? quotas.front().dimension : kDefaultLabel;
 }
 
+// `key` is that of the event's own labels, and `caller` the row that it is counted in.
+CallerKeys KeysOf(const Caller& caller, uint64_t key, const Event& event) {
+  const bool is_own_row = caller.name == event.name && caller.service == event.service;
+  return {key, is_own_row ? key : RowKey(caller.service, caller.name, caller.labels)};
+}
+
 }  // namespace
 
 Tally::Tally(const TallyOptions& options, Time now)
@@ -85,21 +91,86 @@ void Tally::SetOptions(const TallyOptions& options) {
 
   // Lines are matched by their own labels, so that totals stay exact in an overflow row.
   const uint64_t key = RowKey(event.service, event.name, event.labels);
-  Caller* caller = callers_.Find(key);
-  if (caller == nullptr) caller = &CallerFor(event, now);
-  Touch(*caller, now);
   counted_ = nothing_;
-  counted_.caller = caller;
-  if (event.IsAttempt()) {
-    matcher_.Attempt(key, event, now, counted_.verdict);
-    AddAttempt(*caller, event, counted_.verdict, now);
+  if (event.witness == Witness::kMention) {
+    AddMention(key, event, now);
+  } else if (event.IsAttempt()) {
+    Caller& caller = StartCounting(callers_.Find(key), event, now);
+    if (event.witness == Witness::kLibrary) caller.has_library_lines = true;
+    if (caller.has_library_lines || !matcher_.AddPlainSuccess(key, event, now, counted_.verdict)) {
+      AddRecord(caller, key, event, now);
+    }
+    AddAttempt(caller, event, counted_.verdict, now);
   } else if (event.kind == Kind::kRetry) {
-    counted_.verdict.retries = matcher_.Announce(key, event, now);
-    caller->retries += counted_.verdict.retries;
+    AddRetry(key, event, now);
   } else {
-    caller->retries_exhausted += event.count;
+    StartCounting(callers_.Find(key), event, now).retries_exhausted += event.count;
   }
   return counted_;
+}
+
+// The caller that the event counts for: `known`, or if that is null, one made for the event.
+inline Caller& Tally::StartCounting(Caller* known, const Event& event, Time now) {
+  Caller& caller = known != nullptr ? *known : CallerFor(event, now);
+  Touch(caller, now);
+  counted_.caller = &caller;
+  return caller;
+}
+
+[[gnu::noinline]] void Tally::AddRecord(Caller& caller, uint64_t key, const Event& event,
+                                        Time now) {
+  const auto records =
+      caller.has_library_lines ? Matcher::Records::kSeveralKinds : Matcher::Records::kOneKind;
+  const Matcher::Misnamed mention =
+      matcher_.AddRecord({KeysOf(caller, key, event), event, now}, records, counted_.verdict);
+  if (mention) TakeBack(*mention);
+}
+
+// A mention that another line accounts for belongs to that line's caller, and makes none of its
+// own.
+[[gnu::noinline]] void Tally::AddMention(uint64_t key, const Event& event, Time now) {
+  Caller* own = callers_.Find(key);
+  const bool logs_successes = own != nullptr && own->ratio_known && own->name != kUnknownLabel;
+  const auto reach =
+      logs_successes ? Retellings::Reach::kOwnCaller : Retellings::Reach::kWholeService;
+  const std::optional<CallerKeys> other =
+      matcher_.AccountFor({{key, key}, event, now}, reach, counted_.verdict);
+  if (event.only_repeats) {
+    counted_.verdict.requests = 0;
+    if (!other) return;
+  }
+  Caller& caller = StartCounting(other ? callers_.Find(other->row) : own, event, now);
+  matcher_.AddMention({other.value_or(KeysOf(caller, key, event)), event, now}, counted_.verdict);
+  AddAttempt(caller, event, counted_.verdict, now);
+}
+
+[[gnu::noinline]] void Tally::AddRetry(uint64_t key, const Event& event, Time now) {
+  CallerKeys keys{key, key};
+  if (event.witness == Witness::kLibrary) {
+    keys = matcher_.RetriedCaller({keys, event, now}).value_or(keys);
+  }
+  Caller& caller = StartCounting(callers_.Find(keys.row), event, now);
+  counted_.verdict.retries = matcher_.Announce({keys, event, now});
+  caller.retries += counted_.verdict.retries;
+}
+
+// No snapshot has shown the mention, so no counter is seen to fall.
+void Tally::TakeBack(const SeenAttempt& mention) {
+  Caller* caller = callers_.Find(mention.row);
+  if (caller == nullptr) return;
+  const auto reduce = [&mention](uint64_t& counter) {
+    counter -= std::min(counter, mention.count);
+  };
+  reduce(caller->requests);
+  reduce(caller->rate_limited);
+  reduce(CodeFor(*caller, mention.status, 0, mention.arrived).count);
+  reduce(QuotaFor(*caller, kDefaultLabel).hits);
+  FoldWindows(*caller);
+  const auto count = static_cast<double>(mention.count);
+  for (Window* window : {&caller->recent, &caller->alerting, &caller->history}) {
+    window->Add(mention.arrived, {-count, -count});
+  }
+  counted_.moved = mention.count;
 }
 
 [[gnu::noinline]] Caller& Tally::CallerFor(const Event& event, Time now) {
@@ -130,7 +201,9 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
                               Time now) {
   caller.requests += verdict.requests;
   caller.unfolded.all += static_cast<double>(verdict.requests);
-  CodeFor(caller, event.status, verdict.requests, now).count += verdict.requests;
+  if (verdict.requests > 0) {
+    CodeFor(caller, event.status, verdict.requests, now).count += verdict.requests;
+  }
   if (event.logs_every_attempt ||
       (event.kind == Kind::kRequest && event.status != 0 && event.status < 400)) {
     caller.ratio_known = true;
@@ -149,8 +222,7 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
   for (const QuotaReading& reading : event.quotas) {
     ReadQuota(QuotaFor(caller, reading.dimension), reading, now);
   }
-  // A request line that is no refusal by itself may be the second half of one.
-  if (event.IsRefusal() || verdict.requests < event.count) AddRefusal(caller, event, verdict, now);
+  if (verdict.is_of_refusal) AddRefusal(caller, event, verdict, now);
 }
 
 void Tally::AddRefusal(Caller& caller, const Event& event, const Verdict& verdict, Time now) {
@@ -255,12 +327,12 @@ Snapshot Tally::Take(Time now, bool for_prometheus) {
   return {now, totals_, callers_.Copy(), queues_.Copy(), caches_.Copy(), introduces};
 }
 
-void Tally::Restore(Snapshot saved, const Recollection& recollection, Time now) {
+void Tally::Restore(Snapshot saved, const SavedMatches& matches, Time now) {
   totals_ = saved.totals;
   for (Caller& caller : saved.callers) callers_.Insert(std::move(caller));
   for (Queue& queue : saved.queues) queues_.Insert(std::move(queue));
   for (Cache& cache : saved.caches) caches_.Insert(std::move(cache));
-  matcher_.Restore(recollection, now - saved.taken_at, totals_.refusals_forgotten);
+  matcher_.Restore(matches, now - saved.taken_at, totals_.refusals_forgotten);
   SetOptions(options_);
 }
 

@@ -16,6 +16,8 @@ class Tally {
   struct Counted {
     const Caller* caller = nullptr;  // null for a queue or a cache; valid until the next event
     Verdict verdict;
+    // Refusals that a mention had counted under another caller, and that have moved to this one.
+    uint64_t moved = 0;
   };
 
   Tally(const TallyOptions& options, Time now);
@@ -42,10 +44,15 @@ class Tally {
   uint64_t revision() const { return revision_; }
   const Totals& totals() const { return totals_; }
 
-  Recollection Recall(Time now) const { return matcher_.Export(now); }
-  void Restore(Snapshot saved, const Recollection& recollection, Time now);
+  SavedMatches Recall(Time now) const { return matcher_.Export(now); }
+  void Restore(Snapshot saved, const SavedMatches& matches, Time now);
 
  private:
+  void AddRecord(Caller& caller, uint64_t key, const Event& event, Time now);
+  void AddMention(uint64_t key, const Event& event, Time now);
+  void AddRetry(uint64_t key, const Event& event, Time now);
+  void TakeBack(const SeenAttempt& mention);
+  Caller& StartCounting(Caller* known, const Event& event, Time now);
   Caller& CallerFor(const Event& event, Time now);
   template <typename T>
   T& RowFor(RowTable<T>& table, const Event& event, Overflow kind, Time now);

@@ -20,7 +20,7 @@ Ingest::Ingest(boost::asio::io_context& loop, const Config& config, std::optiona
       pipeline_(config.tally, notices_, Now()) {
   ConfigurePipeline(config);
   if (saved) {
-    pipeline_.tally().Restore(*saved->snapshot, saved->recollection, Now());
+    pipeline_.tally().Restore(*saved->snapshot, saved->matches, Now());
     earlier_totals_ = saved->input_totals;
     earlier_totals_.gaps = 0;  // the tailer goes on counting from its saved positions
     Expire();

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "common/number.h"
 #include "common/text.h"
+#include "decode/values.h"
 
 namespace throttlewatch {
 namespace {
@@ -12,16 +14,20 @@ bool StartsWithIsoDate(std::string_view text) {
   return text.size() >= 19 && IsDigit(text[0]) && text[4] == '-' && text[7] == '-';
 }
 
-// "Jan  2 05:49:19". It has neither year nor zone, so it gives the line no time.
+// "Jan  2 05:49:19 "
 bool StartsWithSyslogDate(std::string_view text) {
-  return text.size() > 16 && text[3] == ' ' && text[6] == ' ' && text[9] == ':' && text[12] == ':';
+  return text.size() > 16 && text[3] == ' ' && text[6] == ' ' && text[9] == ':' &&
+         text[12] == ':' && text[15] == ' ';
+}
+
+bool IsPlainName(std::string_view name) {
+  return !name.empty() && name != "-" && std::all_of(name.begin(), name.end(), [](char c) {
+    return IsLetter(c) || IsDigit(c) || c == '-' || c == '_' || c == '.' || c == '/' || c == '@';
+  });
 }
 
 void SetService(std::string_view name, Envelope& envelope) {
-  const bool plain = std::all_of(name.begin(), name.end(), [](char c) {
-    return IsLetter(c) || IsDigit(c) || c == '-' || c == '_' || c == '.' || c == '/' || c == '@';
-  });
-  if (plain && !name.empty() && name != "-") envelope.service = name;
+  if (IsPlainName(name)) envelope.service = name;
 }
 
 // Structured data may hold braces and escaped brackets inside its quotes.
@@ -41,68 +47,131 @@ std::string_view SkipStructuredData(std::string_view text) {
   return text.substr(std::min(at, text.size()));
 }
 
-// "TIME HOST APP PID MSGID DATA"
-std::string_view ReadRfc5424(std::string_view text, Envelope& envelope) {
-  envelope.time = TakeUntil(text, ' ');
-  TakeUntil(text, ' ');
-  SetService(TakeUntil(text, ' '), envelope);
-  TakeUntil(text, ' ');
-  TakeUntil(text, ' ');
-  return SkipStructuredData(text);
-}
+// Syslog's "TAG[PID]:", and what follows it.
+struct Tagged {
+  std::string_view tag;
+  bool has_pid = false;
+  std::string_view rest;
+};
 
-bool IsLevel(std::string_view word) {
-  static constexpr auto kLevels = std::to_array<std::string_view>(
-      {"trace", "debug", "info", "notice", "warn", "warning", "error", "critical", "fatal"});
-  if (word.starts_with('[')) word.remove_prefix(1);
-  while (word.ends_with(':') || word.ends_with(']')) word.remove_suffix(1);
-  return std::any_of(kLevels.begin(), kLevels.end(), [word](std::string_view level) {
-    return std::equal(level.begin(), level.end(), word.begin(), word.end(),
-                      [](char a, char b) { return a == ToLower(b); });
-  });
-}
+enum class Host { kRequired, kOptional };
 
-// "HOST TAG[PID]:", where a local sender leaves the host out.
-std::string_view ReadTag(std::string_view text, bool host_is_optional, Envelope& envelope) {
-  std::string_view rest = text;
-  for (int position = 0; position < 2 && !rest.starts_with('{'); ++position) {
-    const std::string_view word = TakeUntil(rest, ' ');
+// Reads "HOST TAG[PID]: ". A local sender leaves the host out.
+std::optional<Tagged> ReadTag(std::string_view text, Host host) {
+  for (int position = 0; position < 2 && !text.starts_with('{'); ++position) {
+    const std::string_view word = TakeUntil(text, ' ');
     // "INFO done:" is a program's own prose, which differs between its successes and refusals.
     if (IsLevel(word)) break;
     if (!word.ends_with(':')) continue;
-    if (position == 0 && !host_is_optional) break;
-    SetService(word.substr(0, std::min(word.find('['), word.size() - 1)), envelope);
-    return rest;
+    if (position == 0 && host == Host::kRequired) break;
+    return Tagged{word.substr(0, std::min(word.find('['), word.size() - 1)), word.ends_with("]:"),
+                  text};
   }
-  return text;
+  return std::nullopt;
 }
 
-// "[TIME] CHANNEL.LEVEL:"
-std::string_view ReadMonolog(std::string_view text, Envelope& envelope) {
-  text.remove_prefix(1);
-  envelope.time = TakeUntil(text, ']');
-  std::string_view rest = Trim(text);
+// Each of the functions below returns what is inside its envelope, or `line` if it has none.
+
+std::string_view AfterTag(std::string_view line, Envelope& envelope) {
+  const std::optional<Tagged> tagged = ReadTag(line, Host::kOptional);
+  if (!tagged) return line;
+  SetService(tagged->tag, envelope);
+  return tagged->rest;
+}
+
+// "<13>", then RFC 5424's "1 TIME HOST APP PID MSGID DATA", a date for the next envelope, or a tag.
+std::string_view SyslogPriority(std::string_view line, Envelope& envelope) {
+  constexpr size_t kLongestPriority = 5;
+  if (!line.starts_with('<') || !Contains(line.substr(0, kLongestPriority), ">")) return line;
+  TakeUntil(line, '>');
+  if (StartsWithSyslogDate(line) || StartsWithIsoDate(line)) return line;
+  if (!line.starts_with("1 ")) return AfterTag(line, envelope);
+  line.remove_prefix(2);
+  envelope.time = TakeUntil(line, ' ');
+  TakeUntil(line, ' ');
+  SetService(TakeUntil(line, ' '), envelope);
+  TakeUntil(line, ' ');
+  TakeUntil(line, ' ');
+  line = line.starts_with('-') ? line.substr(1) : SkipStructuredData(line);
+  return line.substr(line.starts_with(' ') ? 1 : 0);
+}
+
+// "Jan  2 05:49:19 HOST TAG[PID]: ". With neither year nor zone, it gives only a time of day.
+std::string_view SyslogHeader(std::string_view line, Envelope& envelope) {
+  if (!StartsWithSyslogDate(line)) return line;
+  if (envelope.time.empty()) envelope.time = line.substr(7, 8);
+  return AfterTag(line.substr(16), envelope);
+}
+
+// "2027-01-02T05:49:19+00:00 HOST TAG[PID]: ". Any program's "TIME Upload failed: " has that shape
+// too, so there must be another sign of syslog: its kind of date, a process id, or an object next.
+std::string_view SyslogIsoHeader(std::string_view line, Envelope& envelope) {
+  if (!StartsWithIsoDate(line)) return line;
+  const std::string_view time = line.substr(0, line.find_first_of(" \t", 11));
+  const std::optional<Tagged> tagged = ReadTag(Trim(line.substr(time.size())), Host::kRequired);
+  const bool has_offset = time.find_first_of("+-", 11) != std::string_view::npos;
+  const bool is_syslog_date = time.size() > 10 && time[10] == 'T' && has_offset;
+  if (!tagged || !(is_syslog_date || tagged->has_pid || tagged->rest.starts_with('{'))) return line;
+  envelope.time = time;
+  SetService(tagged->tag, envelope);
+  return tagged->rest;
+}
+
+// "[TIME] CHANNEL.LEVEL: "
+std::string_view MonologHeader(std::string_view line, Envelope& envelope) {
+  if (!line.starts_with('[') || !StartsWithIsoDate(line.substr(1))) return line;
+  std::string_view rest = line.substr(1);
+  const std::string_view time = TakeUntil(rest, ']');
+  rest = Trim(rest);
   const std::string_view word = TakeUntil(rest, ' ');
-  if (!word.ends_with(':') || !Contains(word, ".")) return text;
-  SetService(word.substr(0, word.rfind('.')), envelope);
+  const size_t dot = word.rfind('.');
+  if (!word.ends_with(':') || dot == std::string_view::npos || !IsLevel(word.substr(dot + 1))) {
+    return line;
+  }
+  envelope.time = time;
+  SetService(word.substr(0, dot), envelope);
   return rest;
 }
 
-std::string_view ReadHeader(std::string_view line, Envelope& envelope) {
-  const bool has_priority = line.starts_with('<') && line.substr(0, 5).find('>') < 5;
-  if (has_priority) {
-    TakeUntil(line, '>');
-    if (line.starts_with("1 ")) return ReadRfc5424(line.substr(2), envelope);
-  }
-  if (StartsWithSyslogDate(line)) return ReadTag(line.substr(16), true, envelope);
-  if (StartsWithIsoDate(line)) {
-    envelope.time = line.substr(0, line.find_first_of(" \t", 11));
-    return ReadTag(Trim(line.substr(envelope.time.size())), false, envelope);
-  }
-  if (line.starts_with('[') && StartsWithIsoDate(line.substr(1)))
-    return ReadMonolog(line, envelope);
-  return has_priority ? ReadTag(line, true, envelope) : line;
+// `docker compose logs`: "worker-1  | ". The number is that of the replica.
+std::string_view ComposePrefix(std::string_view line, Envelope& envelope) {
+  if (line.empty() || !IsLetter(line.front())) return line;
+  std::string_view rest = line;
+  const std::string_view name = TakeUntil(rest, ' ');
+  const size_t joint = name.find_last_not_of("0123456789");
+  if (joint + 1 == name.size() || (name[joint] != '-' && name[joint] != '_')) return line;
+  rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
+  if (!rest.starts_with("| ") || !IsPlainName(name)) return line;
+  envelope.service = name.substr(0, joint);
+  return rest.substr(2);
 }
+
+// rsyslog writes "message repeated 98 times: [ TEXT]" for the copies after the first.
+std::string_view RepeatedMessage(std::string_view line, Envelope& envelope) {
+  constexpr std::string_view kBeforeCount = "message repeated ";
+  constexpr std::string_view kAfterCount = "times: [";
+  constexpr double kMostRepeats = 1e9;
+  if (!line.starts_with(kBeforeCount)) return line;
+  std::string_view rest = Trim(line.substr(kBeforeCount.size()));
+  const double count = ParseAmount(TakeUntil(rest, ' '));
+  if (!(count >= 1 && count <= kMostRepeats) || !rest.starts_with(kAfterCount)) return line;
+  envelope.repeats = static_cast<uint64_t>(count);
+  rest.remove_prefix(kAfterCount.size());
+  if (rest.ends_with(']')) rest.remove_suffix(1);
+  return Trim(rest);
+}
+
+// Syslog's mark for a message that is JSON.
+std::string_view CeeCookie(std::string_view line, Envelope& /*envelope*/) {
+  constexpr std::string_view kCookie = "@cee:";
+  return line.starts_with(kCookie) ? Trim(line.substr(kCookie.size())) : line;
+}
+
+// From the outermost to the innermost.
+constexpr std::array kTextEnvelopes = {
+    ComposePrefix, SyslogPriority,  SyslogHeader, SyslogIsoHeader,
+    MonologHeader, RepeatedMessage, CeeCookie,
+};
 
 }  // namespace
 
@@ -114,18 +183,36 @@ std::optional<ContainerPart> ParseCri(std::string_view line, Envelope& envelope)
   const std::string_view flags = TakeUntil(line, ' ');
   if (!flags.starts_with('F') && !flags.starts_with('P')) return std::nullopt;
   envelope.time = time;
+  envelope.needs_target = true;
   return ContainerPart{line, stream == "stderr", flags.starts_with('F')};
 }
 
-Prefixed ParsePrefix(std::string_view line, Envelope& envelope) {
-  line = ReadHeader(line, envelope);
-  // A brace that opens no key, as in "GET /users/{id}", is only text.
-  size_t brace = line.find('{');
-  while (brace != std::string_view::npos && !Trim(line.substr(brace + 1, 8)).starts_with('"')) {
-    brace = line.find('{', brace + 1);
+std::string_view RemoveTextEnvelopes(std::string_view line, Envelope& envelope) {
+  for (const auto unwrap : kTextEnvelopes) {
+    if (line.starts_with('{')) break;
+    line = unwrap(line, envelope);
   }
-  brace = std::min(brace, line.size());
-  return {Trim(line.substr(0, brace)), line.substr(brace)};
+  return line;
+}
+
+size_t FindObject(std::string_view text) {
+  // A brace that opens no key, as in "GET /users/{id}", is only text.
+  constexpr size_t kMostPadding = 8;
+  size_t brace = text.find('{');
+  while (brace != std::string_view::npos &&
+         !Trim(text.substr(brace + 1, kMostPadding)).starts_with('"')) {
+    brace = text.find('{', brace + 1);
+  }
+  return brace;
+}
+
+void AppendWithoutColours(std::string_view text, std::string& out) {
+  while (!text.empty()) {
+    out += TakeUntil(text, '\x1B');
+    if (!text.starts_with('[')) continue;
+    const char* letter = std::find_if(text.begin(), text.end(), IsLetter);
+    text = {std::min(letter + 1, text.end()), text.end()};
+  }
 }
 
 }  // namespace throttlewatch

@@ -1,16 +1,22 @@
-// The text that syslog, container runtimes and line formats put around a JSON object.
+// The text that syslog, container runtimes and line formats put around what a program logged.
 // Pure functions.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace throttlewatch {
 
-// What a wrapper knows, for a line that does not say it itself.
+// What the wrappers around a record know, for a record that does not say it itself.
 struct Envelope {
   std::string_view service;
   std::string_view time;
+  uint64_t repeats = 1;
+  // A container's log or the journal holds everything that runs on a host, servers included. There
+  // a record counts only if it says what was called.
+  bool needs_target = false;
 };
 
 // One piece of a container's output, from Kubernetes' CRI format or Docker's json-file.
@@ -23,12 +29,13 @@ struct ContainerPart {
 // Reads "TIME stdout F TEXT".
 std::optional<ContainerPart> ParseCri(std::string_view line, Envelope& envelope);
 
-struct Prefixed {
-  std::string_view words;  // between the header and the object
-  std::string_view rest;   // from the object's "{"; empty if there is none
-};
+// Takes off every header of a syslog, Monolog or Docker Compose line, and returns what is left.
+std::string_view RemoveTextEnvelopes(std::string_view line, Envelope& envelope);
 
-// Reads the header of a syslog or Monolog line, or any other text before an object.
-Prefixed ParsePrefix(std::string_view line, Envelope& envelope);
+// Where a JSON object begins in a line of text, or npos.
+size_t FindObject(std::string_view text);
+
+// Appends `text` without the escape sequences that colour it on a terminal.
+void AppendWithoutColours(std::string_view text, std::string& out);
 
 }  // namespace throttlewatch

@@ -1,32 +1,36 @@
-// Turns one line's fields into events, under one input's options. Ingest thread only; fixed memory.
+// Turns one record into events, under one input's options: it has the Classifier decide what the
+// record means, and then reads its values. Ingest thread only; fixed memory.
 #pragma once
 
 #include <string_view>
 
 #include "common/headers.h"
 #include "common/time.h"
-#include "decode/envelope.h"
-#include "decode/fields.h"
+#include "decode/classifier.h"
 #include "decode/identity.h"
 #include "decode/line_values.h"
 #include "decode/listener.h"
 #include "decode/options.h"
+#include "decode/record.h"
 
 namespace throttlewatch {
 
 class EventBuilder {
  public:
-  // `now` must outlive the builder. It is read only to judge a date in `reset` or `retry_after`.
-  EventBuilder(const DecodeOptions& options, const Time& now) : options_(options), now_(now) {}
+  // All three must outlive it. `now` is read only to judge a date in `reset` or `retry_after`.
+  EventBuilder(const DecodeOptions& options, KeyTable& keys, const Time& now)
+      : options_(options), keys_(keys), now_(now) {}
   EventBuilder(const EventBuilder&) = delete;
   EventBuilder& operator=(const EventBuilder&) = delete;
 
-  // `message` is the line's own words, wherever they stood. Returns what became of the line.
-  Cause Build(const Fields& fields, std::string_view message, const Envelope& envelope,
-              DecodeListener& listener);
+  // Tells the listener of the record's events, and returns what became of it.
+  Cause Build(const Record& record, DecodeListener& listener);
+
+  // See FormatSet::MightMatter.
+  bool MightMatter(std::string_view text) { return classifier_.MightMatter(text); }
 
  private:
-  Cause Classify(std::string_view message);
+  void ReadTimeAndCount(const Record& record);
   void ReadAttempt();
   void ReadLimits();
   void ReadPlainQuota();
@@ -34,16 +38,16 @@ class EventBuilder {
   void EmitAttempts(DecodeListener& listener);
 
   const DecodeOptions& options_;
+  KeyTable& keys_;
   const Time& now_;
 
   // The line in hand.
   Event event_;
   Event blank_event_;  // copying it is several times quicker than what compilers make of `= {}`
   LineValues values_{options_.max_label_bytes};
-  IdentityReader identity_{options_, values_, event_};
+  IdentityReader identity_{options_, keys_, values_, event_};
+  Classifier classifier_{options_, keys_, values_, event_};
   LimitReader limits_;
-  std::string_view url_;
-  std::string_view earlier_statuses_;
 };
 
 }  // namespace throttlewatch

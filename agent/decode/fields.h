@@ -1,33 +1,43 @@
-// The values that one JSON object gave for each field, as text. Views into the line or its reader.
+// The values that one line gave for each field, as text, whether it was JSON, logfmt or text that a
+// pattern took apart. They are views into the line or its reader. Ingest thread only.
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <boost/container/static_vector.hpp>
 #include <string_view>
 
 #include "decode/key_table.h"
+#include "decode/values.h"
 
 namespace throttlewatch {
 
-struct Value {
+struct FieldValue {
   std::string_view text;  // never empty
   const Key* key;
 };
+
+// A set of fields, with a bit for each by its number.
+using FieldSet = uint64_t;
+static_assert(kFieldCount <= 64);
+constexpr FieldSet Bit(Field field) { return FieldSet{1} << static_cast<unsigned>(field); }
+
+using ExtraKeySet = std::bitset<kMaxExtraKeys>;
 
 class Fields {
  public:
   void Clear() {
     present_ = 0;
-    extras_present_ = 0;
+    extras_present_.reset();
+    used = 0;
     traits = 0;
     null_message = false;
+    format = {};
     headers.clear();
+    errors.clear();
   }
 
   bool Has(Field field) const { return (present_ & Bit(field)) != 0; }
-
-  // A bit for each field that it has, by the field's number.
-  uint32_t present() const { return present_; }
 
   template <typename... More>
   bool HasAny(More... fields) const {
@@ -35,7 +45,7 @@ class Fields {
   }
 
   // Only for a field that it has.
-  const Value& operator[](Field field) const { return values_[static_cast<size_t>(field)]; }
+  const FieldValue& operator[](Field field) const { return values_[static_cast<size_t>(field)]; }
 
   std::string_view Text(Field field) const {
     return Has(field) ? (*this)[field].text : std::string_view();
@@ -45,33 +55,78 @@ class Fields {
     return Has(field) && ((*this)[field].key->traits & trait) != 0;
   }
 
-  void Set(Field field, const Value& value) {
+  // The value of a key that KeyTable::Watch was asked for, or null.
+  const FieldValue* Extra(ExtraKey number) const {
+    return extras_present_[number] ? &extras_[number] : nullptr;
+  }
+  const ExtraKeySet& extras_present() const { return extras_present_; }
+
+  // Files a value that a reader met under whatever its key means.
+  [[gnu::always_inline]] void Add(const FieldValue& value) {
+    const Key& key = *value.key;
+    if (key.field != Field::kNone) {
+      if (!Has(key.field) || Displaces(value, (*this)[key.field])) Set(key.field, value);
+    } else if (key.header) {
+      AddHeader(value);
+    }
+    if (key.is_error) AddError(value);
+    if (key.extras[0] != kNoExtraKey) AddExtra(value);
+  }
+
+  // Gives a field this value, whatever it had.
+  void Set(Field field, const FieldValue& value) {
     present_ |= Bit(field);
     values_[static_cast<size_t>(field)] = value;
   }
 
-  // The value of one of KeyTable::extra_keys(), or null.
-  const Value* Extra(size_t index) const {
-    return (extras_present_ >> index & 1) != 0 ? &extras_[index] : nullptr;
+  void Erase(Field field) { present_ &= ~Bit(field); }
+
+  void AddHeader(const FieldValue& value) {
+    if (headers.size() < headers.capacity()) headers.push_back(value);
   }
 
-  void SetExtra(size_t index, const Value& value) {
-    extras_present_ |= 1U << index;
-    extras_[index] = value;
+  void AddError(const FieldValue& value) {
+    if (errors.size() < errors.capacity()) errors.push_back(value);
   }
+
+  // Notes that the event took something from `field`, if the line has it.
+  void MarkUsed(Field field) { used |= present_ & Bit(field); }
+
+  // What the decoder made use of, for `check` to show.
+  FieldSet used = 0;
+  std::string_view format;  // the name of the format that matched, if any
 
   uint16_t traits = 0;  // of every key seen, whatever its value
   bool null_message = false;
-  boost::container::static_vector<Value, 48> headers;
+  boost::container::static_vector<FieldValue, 48> headers;
+  boost::container::static_vector<FieldValue, 24> errors;  // messages, types and codes
 
  private:
-  static_assert(kFieldCount <= 32);
-  static constexpr uint32_t Bit(Field field) { return 1U << static_cast<unsigned>(field); }
+  // Two keys claim one field. A `status` of "done" must not hide a `res.statusCode`; otherwise the
+  // better rank wins, and between equals the later key, as in most JSON readers.
+  static bool Displaces(const FieldValue& later, const FieldValue& earlier) {
+    if (later.key->field == Field::kStatus) {
+      if (ParseStatus(later.text) == 0) return false;
+      if (ParseStatus(earlier.text) == 0) return true;
+    }
+    return later.key->rank <= earlier.key->rank;
+  }
 
-  uint32_t present_ = 0;
-  uint32_t extras_present_ = 0;
-  std::array<Value, kFieldCount> values_{};
-  std::array<Value, kMaxExtraKeys> extras_{};
+  // Of two keys with one name, the one that is inside fewer containers wins.
+  [[gnu::noinline]] void AddExtra(const FieldValue& value) {
+    for (const ExtraKey number : value.key->extras) {
+      if (number == kNoExtraKey) return;
+      const FieldValue* earlier = Extra(number);
+      if (earlier != nullptr && value.key->containers > earlier->key->containers) continue;
+      extras_present_[number] = true;
+      extras_[number] = value;
+    }
+  }
+
+  FieldSet present_ = 0;
+  ExtraKeySet extras_present_;
+  std::array<FieldValue, kFieldCount> values_{};
+  std::array<FieldValue, kMaxExtraKeys> extras_{};
 };
 
 }  // namespace throttlewatch

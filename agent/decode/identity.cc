@@ -7,6 +7,8 @@
 namespace throttlewatch {
 namespace {
 
+constexpr std::string_view kUnitSuffix = ".service";
+
 // `request` may as well hold a request's body, and `path` a file's name.
 std::string_view RequestTarget(const Fields& fields) {
   const std::string_view text = fields.Text(Field::kPath);
@@ -22,22 +24,37 @@ std::string_view UrlLabel(const UrlParts& url, std::string& room) {
 
 }  // namespace
 
-std::string_view WeakService(const Fields& fields) {
+Field WeakServiceField(const Fields& fields) {
   // pino, bunyan and Monolog have numeric levels. Python's `name` is a logger, not a service.
   if (fields.Has(Field::kLoggerName) && ParseNumber(fields.Text(Field::kLevel))) {
-    return fields.Text(Field::kLoggerName);
+    return Field::kLoggerName;
   }
-  constexpr std::string_view kSuffix = ".service";
-  const std::string_view unit = fields.Text(Field::kUnit);
-  if (unit.ends_with(kSuffix)) return unit.substr(0, unit.size() - kSuffix.size());
-  return fields.Text(Field::kTag);
+  if (fields.Text(Field::kUnit).ends_with(kUnitSuffix)) return Field::kUnit;
+  return fields.Has(Field::kTag) ? Field::kTag : Field::kNone;
 }
 
-void IdentityReader::Read(const Envelope& envelope, std::string_view url) {
+std::string_view WeakService(const Fields& fields) {
+  const Field field = WeakServiceField(fields);
+  const std::string_view text = fields.Text(field);
+  return field == Field::kUnit ? text.substr(0, text.size() - kUnitSuffix.size()) : text;
+}
+
+IdentityReader::IdentityReader(const DecodeOptions& options, KeyTable& keys, LineValues& values,
+                               Event& event)
+    : options_(options), values_(values), event_(event) {
+  for (const auto& [label, key] : options.labels) label_keys_.push_back(keys.Watch(key));
+  for (const IgnoreRule& rule : options.ignore) {
+    for (const auto& [name, pattern] : rule) {
+      if (!IsDerivedName(name)) ignore_keys_.push_back(keys.Watch(name));
+    }
+  }
+}
+
+void IdentityReader::Read(const Envelope& envelope) {
   const Fields& fields = values_.fields();
   ReadService(envelope);
   if (fields.Has(Field::kRequestId)) {
-    event_.request_id = fields[Field::kRequestId].text;
+    event_.request_id = values_.Take(Field::kRequestId);
     event_.id_owner = fields.HasTrait(Field::kRequestId, kJobId)        ? IdOwner::kJob
                       : fields.HasTrait(Field::kRequestId, kProviderId) ? IdOwner::kProvider
                                                                         : IdOwner::kCall;
@@ -48,7 +65,7 @@ void IdentityReader::Read(const Envelope& envelope, std::string_view url) {
   } else if (event_.kind == Kind::kCacheHit || event_.kind == Kind::kCacheMiss) {
     event_.name = NameOrDefault(Field::kCache);
   } else {
-    ReadApi(url);
+    ReadApi();
     if (!options_.labels.empty()) ReadLabels();
   }
 }
@@ -57,22 +74,25 @@ inline void IdentityReader::ReadService(const Envelope& envelope) {
   const Fields& fields = values_.fields();
   const bool names_upstream =
       (fields.traits & kProxyVerdict) != 0 && fields.HasTrait(Field::kService, kProxysTarget);
-  std::string_view service = names_upstream ? "" : Trim(fields.Text(Field::kService));
+  std::string_view service = names_upstream ? "" : Trim(values_.Take(Field::kService));
   if (service.empty()) service = options_.service;
-  if (service.empty()) service = WeakService(fields);
+  if (service.empty()) {
+    service = WeakService(fields);
+    values_.Take(WeakServiceField(fields));
+  }
   if (service.empty()) service = envelope.service;
   event_.service = service.empty() ? kUnknownLabel : Name(service, Field::kService, service_);
 }
 
-inline void IdentityReader::ReadApi(std::string_view url) {
+inline void IdentityReader::ReadApi() {
   const Fields& fields = values_.fields();
-  std::string_view api = Trim(fields.Text(Field::kApi));
+  std::string_view api = Trim(values_.Take(Field::kApi));
   if (api.empty() || LooksLikeUrl(api)) {
-    if (!api.empty()) url = api;
-    if (url.empty()) url = fields.Text(Field::kUrl);
+    const std::string_view url = api.empty() ? values_.Take(Field::kUrl) : api;
     url_parts_ = SplitUrl(url.empty() ? RequestTarget(fields) : url);
-    if (url.empty() && url_parts_.host.empty() && !url_parts_.path.empty()) {
-      url_parts_.host = SplitUrl(fields.Text(Field::kHost)).host;
+    if (url.empty() && !url_parts_.path.empty()) {
+      values_.Take(Field::kPath);
+      if (url_parts_.host.empty()) url_parts_.host = SplitUrl(values_.Take(Field::kHost)).host;
     }
     const std::string_view label = UrlLabel(url_parts_, name_);
     event_.named_by_url = api.empty() && !label.empty();
@@ -85,13 +105,14 @@ inline void IdentityReader::ReadApi(std::string_view url) {
     break;
   }
   event_.name = values_.Label(api, Field::kApi);
+  event_.provider = fields.Has(Field::kProvider) ? values_.Take(Field::kProvider) : url_parts_.host;
 }
 
 void IdentityReader::ReadLabels() {
   labels_.clear();
   size_t index = 0;
   for (const auto& [name, key] : options_.labels) {
-    if (const Value* value = values_.fields().Extra(index)) {
+    if (const FieldValue* value = values_.fields().Extra(label_keys_[index])) {
       std::string_view text = value->text;
       if (Contains(text, "://") || text.starts_with('/')) {
         text = UrlLabel(SplitUrl(text), label_texts_[index]);
@@ -114,7 +135,7 @@ inline std::string_view IdentityReader::Name(std::string_view text, Field field,
 }
 
 inline std::string_view IdentityReader::NameOrDefault(Field field) {
-  const std::string_view text = Trim(values_.fields().Text(field));
+  const std::string_view text = Trim(values_.Take(field));
   return text.empty() ? kDefaultLabel : Name(text, field, name_);
 }
 
@@ -122,7 +143,7 @@ bool IdentityReader::IsIgnored() const {
   const Fields& fields = values_.fields();
   std::array<char, 3> digits{};
   const char* digits_end = std::to_chars(digits.begin(), digits.end(), event_.status).ptr;
-  size_t next_extra = options_.labels.size();
+  auto next_key = ignore_keys_.begin();
   const auto text_of = [&](const std::string& name) -> std::string_view {
     if (name == "service") return event_.service;
     if (name == "api") return event_.name;
@@ -134,7 +155,7 @@ bool IdentityReader::IsIgnored() const {
       if (!url_parts_.path.empty()) return url_parts_.path;
       return SplitUrl(fields.Text(fields.Has(Field::kUrl) ? Field::kUrl : Field::kPath)).path;
     }
-    const Value* value = fields.Extra(next_extra++);
+    const FieldValue* value = fields.Extra(*next_key++);
     return value != nullptr ? value->text : std::string_view();
   };
   for (const IgnoreRule& rule : options_.ignore) {

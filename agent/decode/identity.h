@@ -4,6 +4,7 @@
 
 #include <boost/container/static_vector.hpp>
 #include <string>
+#include <vector>
 
 #include "decode/envelope.h"
 #include "decode/line_values.h"
@@ -13,24 +14,25 @@
 
 namespace throttlewatch {
 
-// The service that a line's surroundings name, if any: its systemd unit, syslog tag or logger.
+// The field in which a line's surroundings name a service: its systemd unit, syslog tag or logger.
+// kNone if there is none.
+Field WeakServiceField(const Fields& fields);
 std::string_view WeakService(const Fields& fields);
 
 class IdentityReader {
  public:
-  // All three must outlive it. It reads the line that `values` has in hand into `event`.
-  IdentityReader(const DecodeOptions& options, LineValues& values, Event& event)
-      : options_(options), values_(values), event_(event) {}
+  // All but `keys` must outlive it. It reads the line that `values` has in hand into `event`.
+  IdentityReader(const DecodeOptions& options, KeyTable& keys, LineValues& values, Event& event);
 
-  // The event must have its kind. `url` is one that the line gave in words, or empty.
-  void Read(const Envelope& envelope, std::string_view url);
+  // The event must have its kind.
+  void Read(const Envelope& envelope);
 
   // After Read: whether an `ignore` rule matches.
   bool IsIgnored() const;
 
  private:
   void ReadService(const Envelope& envelope);
-  void ReadApi(std::string_view url);
+  void ReadApi();
   void ReadLabels();
   std::string_view Name(std::string_view text, Field field, std::string& room);
   std::string_view NameOrDefault(Field field);
@@ -39,11 +41,14 @@ class IdentityReader {
   LineValues& values_;
   Event& event_;
 
+  std::vector<ExtraKey> label_keys_;   // in the order of the options' labels
+  std::vector<ExtraKey> ignore_keys_;  // and of the plain keys in their rules
+
   UrlParts url_parts_;
   std::string service_;
   std::string name_;
-  boost::container::static_vector<LabelView, kMaxExtraKeys> labels_;
-  std::array<std::string, kMaxExtraKeys> label_texts_;
+  boost::container::static_vector<LabelView, kMaxLabels> labels_;
+  std::array<std::string, kMaxLabels> label_texts_;
 };
 
 }  // namespace throttlewatch

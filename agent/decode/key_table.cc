@@ -1,6 +1,7 @@
 #include "decode/key_table.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "common/hash.h"
 #include "common/text.h"
@@ -14,6 +15,8 @@ constexpr int kMaxContainers = 4;
 constexpr int kRanksPerContainer = 1024;
 // Below every row of the table, because a name with a unit needs no guess. 0 is for the config.
 constexpr uint16_t kRankWithUnit = 1;
+// What a line says itself wins over what its error object says.
+constexpr uint16_t kRankInError = UINT16_MAX;
 
 std::vector<std::string> FoldAll(std::span<const std::string_view> names) {
   std::vector<std::string> folded;
@@ -40,12 +43,14 @@ KeyTable::KeyTable(const DecodeOptions& options)
   for (const auto& [name, key] : options.fields) {
     configured_.emplace_back(Fold(key), ConfigurableField(name).value());
   }
-  for (const auto& [label, key] : options.labels) extra_keys_.push_back(Fold(key));
-  for (const IgnoreRule& rule : options.ignore) {
-    for (const auto& [name, pattern] : rule) {
-      if (!IsDerivedName(name)) extra_keys_.push_back(Fold(name));
-    }
-  }
+}
+
+ExtraKey KeyTable::Watch(std::string_view dotted_key) {
+  const std::string folded = Fold(dotted_key);
+  auto known = std::find(extra_keys_.begin(), extra_keys_.end(), folded);
+  if (known == extra_keys_.end()) known = extra_keys_.insert(known, folded);
+  assert(extra_keys_.size() <= kMaxExtraKeys);
+  return static_cast<ExtraKey>(known - extra_keys_.begin());
 }
 
 [[gnu::noinline]] const Key& KeyTable::LookUp(const Key& parent, std::string_view raw) {
@@ -55,7 +60,7 @@ KeyTable::KeyTable(const DecodeOptions& options)
 
   Key key = Resolve(parent, raw.substr(0, raw.rfind('"')));
   key.wanted = key.field != Field::kNone || key.has_children || key.header || key.traits != 0 ||
-               key.extras != 0;
+               key.is_error || key.extras[0] != kNoExtraKey;
   // Only a line with thousands of keys comes here with the table full.
   if (keys_.size() >= (key.wanted ? 4 : 2) * kMaxRemembered) return unknown_;
   key.raw = raw;
@@ -77,19 +82,25 @@ Key KeyTable::Resolve(const Key& parent, std::string_view spelt) const {
   Key key;
   key.containers = parent.containers;
   key.name = parent.name;
+  key.error_scope = ErrorScope::kElsewhere;
   key.path = parent.path.empty() ? std::string(spelt) : parent.path + "." + std::string(spelt);
   if (Fold(spelt).empty()) return key;
-  if ((parent.traits & kMayHoldJson) != 0 && key.containers < kMaxContainers) {
+  key.error_scope = parent.error_scope;
+  const auto enter_container = [&key] {
     key.name.clear();
     ++key.containers;
-  }
+    key.error_scope = ErrorScope::kMayHoldErrors;
+  };
+  if ((parent.traits & kMayHoldJson) != 0 && key.containers < kMaxContainers) enter_container();
   const bool whole_name = key.name.empty();
+  std::string member;
   while (!spelt.empty()) {
-    key.name += Fold(TakeUntil(spelt, '.'));
+    member = Fold(TakeUntil(spelt, '.'));
+    key.name += member;
+    key.error_scope = ScopeOfMember(key.error_scope, member);
     if (key.containers < kMaxContainers &&
         std::find(containers_.begin(), containers_.end(), key.name) != containers_.end()) {
-      key.name.clear();
-      ++key.containers;
+      enter_container();
     }
   }
   if (key.name.empty()) {
@@ -97,6 +108,7 @@ Key KeyTable::Resolve(const Key& parent, std::string_view spelt) const {
   } else {
     MatchSpelling(key, whole_name);
     MatchHeader(key);
+    MatchError(key, member);
   }
   MatchOptions(key);
   return key;
@@ -147,6 +159,18 @@ void KeyTable::MatchHeader(Key& key) const {
   if (key.header && key.header->role == HeaderRole::kCombined) key.has_children = true;
 }
 
+// `member` is the last part of the key's path, folded.
+void KeyTable::MatchError(Key& key, std::string_view member) {
+  // Node's errors put their code beside the line's other fields when they are logged as the line.
+  key.is_error = key.error_scope == ErrorScope::kInError || key.name == "code";
+  key.has_children = key.has_children || key.error_scope != ErrorScope::kElsewhere;
+  if (key.error_scope != ErrorScope::kInError || key.field != Field::kNone) return;
+  if (IsStatusOfError(member)) key.field = Field::kStatus;
+  if (IsWaitOfError(member)) key.field = Field::kRetryAfter;
+  key.traits |= kInError;
+  key.rank = kRankInError;
+}
+
 void KeyTable::MatchOptions(Key& key) const {
   const std::string from_top = Fold(key.path);
   const auto is = [&](const std::string& wanted) {
@@ -160,11 +184,13 @@ void KeyTable::MatchOptions(Key& key) const {
     key.field = field;
     key.rank = 0;
     key.traits &= kMayHoldJson | kNative;
-    if (field == Field::kUpstreamStatus) key.traits |= kEveryAttempt | kProxyVerdict;
+    if (field == Field::kUpstreamStatus) key.traits |= kEveryAttempt | kProxyVerdict | kProxyKey;
+    key.is_error = field == Field::kError;
     key.header.reset();
   }
+  auto* free_place = key.extras.begin();
   for (size_t i = 0; i < extra_keys_.size(); ++i) {
-    if (is(extra_keys_[i])) key.extras = static_cast<uint16_t>(key.extras | 1U << i);
+    if (is(extra_keys_[i])) *free_place++ = static_cast<ExtraKey>(i);
   }
   if (key.field == Field::kNone || key.rank % kRanksPerContainer == kRankWithUnit) return;
   if (const auto unit = units_.find(std::string(FieldName(key.field))); unit != units_.end()) {

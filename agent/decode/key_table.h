@@ -1,5 +1,5 @@
-// Says what a JSON key means under one input's options. Each spelling is looked up in the tables
-// once and then remembered, up to kMaxRemembered of them. Ingest thread only.
+// Says what a JSON or logfmt key means under one input's options. Each spelling is looked up in the
+// tables once and then remembered, up to kMaxRemembered of them. Ingest thread only.
 #pragma once
 
 #include <array>
@@ -12,10 +12,15 @@
 #include <vector>
 
 #include "common/headers.h"
+#include "decode/error_keys.h"
 #include "decode/options.h"
 #include "decode/spellings.h"
 
 namespace throttlewatch {
+
+// Besides the fields, labels, `ignore` rules and formats name keys of their own. Each has a number.
+using ExtraKey = uint8_t;
+inline constexpr ExtraKey kNoExtraKey = UINT8_MAX;
 
 // One spelling of a key under one parent, and what it means.
 struct alignas(64) Key {
@@ -35,13 +40,16 @@ struct alignas(64) Key {
   Field field = Field::kNone;
   bool has_children = false;
   uint16_t traits = 0;
-  uint16_t rank = 0;    // the lowest wins its field
-  uint16_t extras = 0;  // a bit for each of KeyTable::extra_keys() that this is
+  uint16_t rank = 0;      // the lowest wins its field
+  bool is_error = false;  // its value describes an error
+  // Its places among the table's extra keys. It may have one by its path and one by its name.
+  std::array<ExtraKey, 2> extras = {kNoExtraKey, kNoExtraKey};
   double unit_seconds = 0;
   std::optional<HeaderRule> header;
 
   mutable std::array<const Key*, 2> first_children{};
   std::string raw;
+  ErrorScope error_scope = ErrorScope::kMayHoldErrors;
   int containers = 0;  // how many it is inside
   std::string name;    // folded, from the nearest container
   std::string path;    // as the log spells it, from the top
@@ -55,8 +63,9 @@ class KeyTable {
 
   const Key& root() const { return root_; }
 
-  // The folded keys that labels and ignore rules need, besides the fields.
-  const std::vector<std::string>& extra_keys() const { return extra_keys_; }
+  // Has lines keep the value of `dotted_key`, which Fields::Extra then gives by the number
+  // returned. Call it before the first line, for at most kMaxExtraKeys different keys.
+  ExtraKey Watch(std::string_view dotted_key);
 
   // Call it before each line, while no Key is in use. It makes room, if a log uses values as keys.
   void ForgetIfFull() {
@@ -83,6 +92,7 @@ class KeyTable {
   Key Resolve(const Key& parent, std::string_view spelt) const;
   void MatchSpelling(Key& key, bool whole_name) const;
   void MatchHeader(Key& key) const;
+  static void MatchError(Key& key, std::string_view member);
   void MatchOptions(Key& key) const;
 
   std::multimap<std::string, const Spelling*, std::less<>> spellings_;
@@ -90,7 +100,7 @@ class KeyTable {
   std::vector<std::string> header_prefixes_;
   std::vector<std::pair<std::string, Field>> configured_;
   std::map<std::string, double> units_;
-  std::vector<std::string> extra_keys_;
+  std::vector<std::string> extra_keys_;  // folded
 
   Key root_;
   Key unknown_;  // is spelt no way, and means nothing
@@ -98,7 +108,8 @@ class KeyTable {
   boost::unordered_flat_map<uint64_t, const Key*> by_hash_;
 };
 
-// Whether an ignore rule's `name` is something that the decoder works out, and not a plain key.
+// Whether a `name` that a rule or a format tests is something that the decoder works out, and not a
+// plain key.
 bool IsDerivedName(std::string_view name);
 
 }  // namespace throttlewatch

@@ -1,19 +1,50 @@
 #include "decode/line_decoder.h"
 
+#include <algorithm>
+
 #include "common/line_sink.h"
 #include "common/text.h"
-#include "decode/values.h"
 
 namespace throttlewatch {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-// Docker cuts a line at 16 KiB, less a character that straddles the cut.
-constexpr size_t kDockerPartBytes = 16380;
+constexpr size_t kNotFound = std::string_view::npos;
 
 bool IsUtf16(std::string_view text) {
   return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
          (text.size() >= 4 && text[1] == '\0' && text[3] == '\0');
+}
+
+bool LooksLikeObject(std::string_view text) { return text.starts_with('{') && text.ends_with('}'); }
+
+// The end of a JSON line whose start was lost, as when a sender cuts a datagram in two.
+bool IsEndOfCutObject(std::string_view text) {
+  if (!text.ends_with('}') || text.starts_with('{') || !Contains(text, "\"")) return false;
+  int depth = 0;
+  return std::any_of(text.begin(), text.end(), [&depth](char c) {
+    depth += c == '{' ? 1 : c == '}' ? -1 : 0;
+    return depth < 0;
+  });
+}
+
+// CloudTrail and Azure Monitor deliver their lines as a list inside one object.
+std::optional<std::string_view> ListOfRecords(std::string_view object) {
+  const bool is_list = object.starts_with("{\"Records\":") || object.starts_with("{\"records\":");
+  if (!is_list) return std::nullopt;
+  TakeUntil(object, ':');
+  const std::string_view list = Trim(object.substr(0, object.size() - 1));
+  return list.starts_with('[') && list.ends_with(']') ? std::optional(list) : std::nullopt;
+}
+
+// Docker, the journal and log shippers carry a whole line of a program's log as a string.
+bool CarriesLine(const Fields& fields) {
+  if (!fields.HasTrait(Field::kMessage, kMayHoldJson) ||
+      fields.HasAny(Field::kEvent, Field::kStatus)) {
+    return false;
+  }
+  return fields.HasAny(Field::kStream, Field::kUnit, Field::kTag) ||
+         fields.HasTrait(Field::kMessage, kShippedLine) || (fields.traits & kJournalKey) != 0;
 }
 
 }  // namespace
@@ -22,25 +53,27 @@ LineDecoder::LineDecoder(Dialect& dialect, DecodeListener& listener)
     : dialect_(&dialect),
       listener_(listener),
       own_(dialect.options().max_line_bytes),
-      container_{own_, own_} {}
+      outputs_{own_, own_} {}
 
 void LineDecoder::Decode(std::string_view line) {
   dialect_->keys_.ForgetIfFull();
-  DecodeText(line, {.envelope = {}, .nesting = 0, .channel = &own_});
+  Payload payload{line, &own_};
+  DecodeAll(payload);
 }
 
 bool LineDecoder::unfinished() const {
   const auto holds = [](const Channel& channel) {
-    return channel.objects.open() || !channel.parts.empty() || channel.parts_oversized;
+    return channel.objects.open() || channel.parts.open();
   };
-  return own_.objects.open() || holds(container_[0]) || holds(container_[1]);
+  return own_.objects.open() || holds(outputs_[0]) || holds(outputs_[1]);
 }
 
 void LineDecoder::Flush(bool at_end) {
-  for (Channel* channel : {&own_, container_.data(), &container_[1]}) {
-    if (at_end && (!channel->parts.empty() || channel->parts_oversized)) {
-      DecodePart({.text = {}, .standard_error = channel == &container_[1]},
-                 {.envelope = {}, .nesting = 0, .channel = &own_});
+  for (Channel* channel : {&own_, outputs_.data(), &outputs_[1]}) {
+    if (at_end && channel->parts.open()) {
+      Payload payload{.envelope = {.needs_target = true}};
+      const ContainerPart end{.text = {}, .standard_error = channel == &outputs_[1]};
+      if (JoinPart(payload, end) == Next::kInnerLayer) DecodeAll(payload);
     }
     if (channel->objects.open()) Conclude(Cause::kBrokenJson);
     channel->objects.Drop();
@@ -50,157 +83,228 @@ void LineDecoder::Flush(bool at_end) {
 bool LineDecoder::HasWholeObject(std::string_view line) {
   const size_t brace = line.find('{');
   const std::string_view end = Trim(line);
-  return brace != std::string_view::npos && (end.ends_with('}') || end.ends_with(']')) &&
-         BracketScanner().Scan(line.substr(brace)) != std::string_view::npos;
+  return brace != kNotFound && (end.ends_with('}') || end.ends_with(']')) &&
+         BracketScanner().Scan(line.substr(brace)) != kNotFound;
 }
 
-void LineDecoder::DecodeText(std::string_view text, const Context& context) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  ObjectSplitter& objects = context.channel->objects;
-  if (objects.open()) {
-    if (objects.Continues(text)) return DecodeObjects(text, context);
-    objects.Drop();
-    Conclude(Cause::kBrokenJson);
+inline void LineDecoder::DecodeAll(Payload& payload) {
+  do {
+    while (DecodeLayer(payload) == Next::kInnerLayer) {
+    }
+  } while (open_lists_ > 0 && TakeListedObject(payload));
+}
+
+inline LineDecoder::Next LineDecoder::DecodeLayer(Payload& payload) {
+  if (payload.text.starts_with(kByteOrderMark)) payload.text.remove_prefix(kByteOrderMark.size());
+  Channel& channel = *payload.channel;
+  const bool is_line = payload.shape == Payload::Shape::kLine;
+  if (is_line && channel.objects.open()) {
+    if (channel.objects.Continues(payload.text)) return StartList(payload);
+    // A brace alone on its line also begins an object as Node prints it, which is text.
+    const bool is_text = channel.objects.holds_only_brace() && Indent(payload.text) > 0;
+    channel.objects.Drop();
+    Conclude(is_text ? Cause::kPlainText : Cause::kBrokenJson);
   }
-  const std::string_view trimmed = Trim(text);
-  if (trimmed.empty()) return;
-  if (IsUtf16(trimmed)) return Conclude(Cause::kUtf16);
-  if (trimmed.front() == '{' && trimmed.back() == '}' && DecodeObject(trimmed, {}, context)) return;
-  if (ObjectSplitter::Starts(trimmed)) return DecodeObjects(text, context);
-  DecodePrefixed(text.substr(Indent(text)), context);
+  const std::string_view text = Trim(payload.text);
+  if (LooksLikeObject(text)) {
+    const Next next = DecodeObject(payload, text, nullptr);
+    if (next != Next::kNotAnObject) return next;
+  }
+  if (payload.shape == Payload::Shape::kObject) {
+    channel.listed_broken = true;
+    return Next::kDone;
+  }
+  if (text.empty()) return Next::kDone;
+  if (IsUtf16(text)) {
+    Conclude(Cause::kUtf16);
+    return Next::kDone;
+  }
+  return is_line && ObjectSplitter::Starts(text) ? StartList(payload) : DecodeText(payload);
 }
 
-void LineDecoder::DecodeObjects(std::string_view text, const Context& context) {
-  ObjectSplitter& objects = context.channel->objects;
-  const size_t indent = Indent(text);
-  bool failed = false;
-  for (text = Trim(text); !text.empty();) {
-    const auto found = objects.Next(text, indent);
-    if (found == ObjectSplitter::Found::kOversized) Conclude(Cause::kOversized);
-    failed = failed || found == ObjectSplitter::Found::kBroken;
-    if (found == ObjectSplitter::Found::kObject && !DecodeObject(objects.object(), {}, context)) {
-      failed = true;
+LineDecoder::Next LineDecoder::DecodeText(Payload& payload) {
+  if (payload.channel == &own_ && payload.shape == Payload::Shape::kLine) {
+    const std::string_view unindented = payload.text.substr(Indent(payload.text));
+    if (const auto part = ParseCri(unindented, payload.envelope)) return JoinPart(payload, *part);
+  }
+  TextLine line{.with_header = Clean(payload.text, payload.depth)};
+  const std::string_view indented = RemoveTextEnvelopes(line.with_header, payload.envelope);
+  line.with_header = Trim(line.with_header);
+  line.text = Trim(indented);
+  if (LooksLikeObject(line.text)) {
+    const Next next = DecodeObject(payload, line.text, nullptr);
+    if (next != Next::kNotAnObject) return next;
+  }
+
+  const std::string_view time = FindTime(indented);
+  // A syslog header gives only the time of day, so the program's own time may be better.
+  constexpr size_t kTimeOfDayBytes = 8;
+  if (!time.empty() && payload.envelope.time.size() <= kTimeOfDayBytes)
+    payload.envelope.time = time;
+  if (payload.shape == Payload::Shape::kLine) {
+    line.role = payload.channel->text.Next(indented, time);
+  }
+  const size_t start = FindObject(line.text);
+  if (line.role == TextStream::Role::kCode) {
+    Conclude(Cause::kPlainText);
+  } else if (IsEndOfCutObject(line.text) && payload.shape == Payload::Shape::kLine) {
+    Conclude(Cause::kNotJson);
+  } else if (start == kNotFound) {
+    DecodeWords(payload, line, Cause::kPlainText);
+  } else {
+    const std::string_view rest = line.text.substr(start);
+    const std::string_view object = rest.substr(0, BracketScanner().Scan(rest));
+    TextLine around = line;
+    around.has_object = true;
+    around.words = Trim(line.text.substr(0, start));
+    around.words_after = Trim(rest.substr(object.size()));
+    const Next next = DecodeObject(payload, object, &around);
+    if (next != Next::kNotAnObject) return next;
+    // A JSON line that was cut is reported as that. Prose may quote any part of an object.
+    if (start == 0 && payload.shape == Payload::Shape::kLine) {
+      Conclude(Cause::kBrokenJson);
+    } else {
+      DecodeWords(payload, line, Cause::kBrokenJson);
     }
   }
-  if (failed) Conclude(Cause::kBrokenJson);
+  return Next::kDone;
 }
 
-void LineDecoder::DecodePrefixed(std::string_view text, Context context) {
-  if (context.channel == &own_) {
-    if (const auto part = ParseCri(text, context.envelope)) return DecodePart(*part, context);
-  }
-  const auto [words, rest] = ParsePrefix(Trim(text), context.envelope);
-  if (rest.empty()) {
-    Fields& none = dialect_->no_fields_;
-    std::string& valid = dialect_->repaired_;
-    valid.clear();
-    // Of plain text, only a library's fixed sentence can be an event.
-    if (Contains(words, "http")) AppendValidUtf8(words, valid);
-    const Cause cause = dialect_->builder_.Build(none, valid, context.envelope, listener_);
-    return Conclude(cause == Cause::kNoEvent ? Cause::kNotJson : cause);
-  }
-  if (rest.ends_with('}') && DecodeObject(rest, words, context)) return;
-  // Monolog puts more after the object.
-  const size_t end = BracketScanner().Scan(rest);
-  const bool has_suffix = end < rest.size() && rest[end] == ' ';
-  if (!has_suffix || !DecodeObject(rest.substr(0, end), words, context)) {
-    Conclude(Cause::kBrokenJson);
-  }
-}
+// kNotAnObject, with nothing told to the listener, if `object` is not valid JSON.
+inline LineDecoder::Next LineDecoder::DecodeObject(Payload& payload, std::string_view object,
+                                                   const TextLine* line) {
+  JsonReader& reader = dialect_->layers_[payload.depth].json;
+  const JsonReader::Outcome outcome = reader.Read(object, dialect_->keys_);
+  if (outcome == JsonReader::Outcome::kInvalid) return Next::kNotAnObject;
+  if (outcome == JsonReader::Outcome::kRepaired) Conclude(Cause::kInvalidUtf8);
 
-// False, with nothing told to the listener, if `text` is not one JSON object.
-bool LineDecoder::DecodeObject(std::string_view text, std::string_view words,
-                               const Context& context) {
-  // After a key, it is an object from the middle of a line that lost its start.
-  if (words.ends_with("\":")) return false;
-  FieldReader& reader = dialect_->readers_[context.nesting];
-  const FieldReader::Outcome outcome = reader.Read(text, dialect_->keys_);
-  if (outcome == FieldReader::Outcome::kInvalid) return false;
-  if (outcome == FieldReader::Outcome::kRepaired) Conclude(Cause::kInvalidUtf8);
+  Fields& fields = reader.fields();
+  const bool can_go_deeper =
+      fields.HasTrait(Field::kMessage, kMayHoldJson) && payload.depth + 1U < Dialect::kMaxDepth;
+  if (can_go_deeper && CarriesLine(fields)) return Unwrap(payload, fields);
 
-  const Fields& fields = reader.fields();
-  // Words before the object may name the event, but they were not checked to be UTF-8.
-  std::string_view message = fields.Text(Field::kMessage);
-  if (message.empty() && !words.empty() && ParseKind(words) != Kind::kNone) message = words;
-  const bool is_container_log = fields.Has(Field::kStream) && fields.Has(Field::kMessage) &&
-                                !fields.HasAny(Field::kEvent, Field::kStatus);
-  if (is_container_log && DecodeWrapped(fields, context)) return true;
-
-  Cause cause = dialect_->builder_.Build(fields, message, context.envelope, listener_);
+  Record record{fields, payload.envelope, payload.channel->text, line, payload.outer};
+  // What stands around a quoted object is part of the error, so only a JSON line is a wrapper.
+  record.holds_record =
+      can_go_deeper && line == nullptr && FindObject(fields[Field::kMessage].text) != kNotFound;
+  Cause cause = dialect_->builder_.Build(record, listener_);
   if (cause == Cause::kNoEvent) {
-    if (DecodeWrapped(fields, context)) return true;
+    if (record.holds_record) return Unwrap(payload, fields);
+    if (const auto list = ListOfRecords(object); list && payload.shape == Payload::Shape::kLine) {
+      payload.text = *list;
+      return StartList(payload);
+    }
     if (fields.null_message && fields.HasAny(Field::kUnit, Field::kTag)) {
       cause = Cause::kMessageWithheld;
     }
   }
-  Conclude(cause);
-  return true;
+  Conclude(cause, fields.format);
+  return Next::kDone;
 }
 
-// Decodes the line that `outer` carries as a string, if it does.
-bool LineDecoder::DecodeWrapped(const Fields& outer, Context context) {
-  if (!outer.HasTrait(Field::kMessage, kMayHoldJson) || ++context.nesting == Dialect::kMaxNesting) {
-    return false;
+// A line with no JSON in it is logfmt, prose, or prose with some pairs.
+void LineDecoder::DecodeWords(Payload& payload, TextLine& line, Cause if_nothing) {
+  const bool has_pairs = Contains(line.text, "=");
+  const bool has_header = line.with_header.size() > line.text.size();
+  EventBuilder& builder = dialect_->builder_;
+  if (!has_pairs && !builder.MightMatter(has_header ? line.with_header : line.text) &&
+      !(has_header && builder.MightMatter(line.text))) {
+    return Conclude(if_nothing);
   }
+  LogfmtReader& reader = dialect_->logfmt_;
+  line.is_logfmt = reader.Read(has_pairs ? line.text : "", dialect_->keys_) && has_pairs;
+  if (!line.is_logfmt) line.words = line.text;
+  const Cause cause = builder.Build(
+      {reader.fields(), payload.envelope, payload.channel->text, &line, payload.outer}, listener_);
+  Conclude(cause == Cause::kPlainText ? if_nothing : cause, reader.fields().format);
+}
+
+// Makes the payload the line, or the message, that `wrapper` carries as a string.
+LineDecoder::Next LineDecoder::Unwrap(Payload& payload, const Fields& wrapper) {
+  Envelope& envelope = payload.envelope;
   const std::string_view service =
-      outer.Has(Field::kService) ? outer[Field::kService].text : WeakService(outer);
-  if (!service.empty()) context.envelope.service = service;
-  if (outer.Has(Field::kTime)) context.envelope.time = outer[Field::kTime].text;
-
-  const std::string_view text = outer[Field::kMessage].text;
-  const std::string_view stream = outer.Text(Field::kStream);
-  if (context.channel == &own_ && (stream == "stdout" || stream == "stderr")) {
-    DecodeDockerPart(text, stream == "stderr", context);
-    return true;
+      wrapper.Has(Field::kService) ? wrapper[Field::kService].text : WeakService(wrapper);
+  if (!service.empty()) envelope.service = service;
+  if (wrapper.Has(Field::kTime)) envelope.time = wrapper[Field::kTime].text;
+  const std::string_view text = wrapper[Field::kMessage].text;
+  const std::string_view stream = wrapper.Text(Field::kStream);
+  const bool is_container = stream == "stdout" || stream == "stderr";
+  const bool is_line = CarriesLine(wrapper);
+  // A message such as "webhook received: {...}" may quote anything that has a status.
+  const bool is_quoted = !is_line && !Trim(text).starts_with('{');
+  if (is_container || is_quoted || (wrapper.traits & kJournalKey) != 0)
+    envelope.needs_target = true;
+  payload.outer = &wrapper;
+  ++payload.depth;
+  if (!is_line || payload.channel != &own_) {
+    payload.text = text;
+    payload.shape = Payload::Shape::kMessage;
+    return Next::kInnerLayer;
   }
-  std::string_view object = Trim(text);
-  if (object.starts_with("@cee:")) object = Trim(object.substr(5));
-  return object.starts_with('{') && object.ends_with('}') && DecodeObject(object, {}, context);
+
+  ContainerPart part{text, stream == "stderr"};
+  PartJoiner& joiner = outputs_[part.standard_error ? 1 : 0].parts;
+  if (is_container && joiner.open() && PartJoiner::StandsAlone(text)) {
+    Conclude(joiner.holds_json() ? Cause::kBrokenJson : Cause::kPlainText);
+    joiner = {};
+  }
+  part.last = !is_container || joiner.IsLastDockerPart(text);
+  return JoinPart(payload, part);
 }
 
-// Docker ends a line's last part with a newline. Shippers that copy its shape strip that, so
-// without one, a part is the last unless it is as long as Docker's parts are, or leaves an object
-// open.
-void LineDecoder::DecodeDockerPart(std::string_view text, bool standard_error,
-                                   const Context& context) {
-  if (text.ends_with('\n')) return DecodePart({text, standard_error}, context);
-  const Channel& channel = container_[standard_error ? 1 : 0];
-  if (text.starts_with('{') && BracketScanner().Scan(text) == text.size()) {
-    // Whatever is held will never get its end.
-    if (!channel.parts.empty() || channel.parts_oversized)
-      DecodePart({{}, standard_error}, context);
-    return DecodePart({text, standard_error}, context);
-  }
-  bool more = text.size() >= kDockerPartBytes;
-  // After a part of full size, a short one is the last.
-  if (!more && channel.parts.size() < kDockerPartBytes && !channel.parts_oversized &&
-      (channel.parts.empty() ? text : channel.parts).starts_with('{')) {
-    BracketScanner scanner;
-    more = scanner.Scan(channel.parts) == std::string_view::npos &&
-           scanner.Scan(text) == std::string_view::npos;
-  }
-  DecodePart({text, standard_error, !more}, context);
+// Makes the payload the line that `part` ends, if it ends one.
+LineDecoder::Next LineDecoder::JoinPart(Payload& payload, const ContainerPart& part) {
+  payload.channel = &outputs_[part.standard_error ? 1 : 0];
+  payload.shape = Payload::Shape::kLine;
+  payload.text = part.text;
+  const PartJoiner::Joined joined =
+      payload.channel->parts.Add(payload.text, part.last, dialect_->options().max_line_bytes);
+  if (joined == PartJoiner::Joined::kOversized) Conclude(Cause::kOversized);
+  return joined == PartJoiner::Joined::kLine ? Next::kInnerLayer : Next::kDone;
 }
 
-void LineDecoder::DecodePart(const ContainerPart& part, Context context) {
-  Channel& channel = container_[part.standard_error ? 1 : 0];
-  context.channel = &channel;
-  if (part.last && channel.parts.empty() && !channel.parts_oversized) {
-    return DecodeText(part.text, context);
+// The line holds several objects, or part of one. TakeListedObject gives them one by one.
+LineDecoder::Next LineDecoder::StartList(const Payload& payload) {
+  Channel& channel = *payload.channel;
+  channel.listed = payload;
+  channel.listed.text = Trim(payload.text);
+  channel.listed.shape = Payload::Shape::kObject;
+  channel.listed_indent = Indent(payload.text);
+  ++open_lists_;
+  return Next::kDone;
+}
+
+bool LineDecoder::TakeListedObject(Payload& payload) {
+  // An output's list lies inside an object of the input's own list, so it is finished first.
+  for (Channel* channel : {outputs_.data(), &outputs_[1], &own_}) {
+    if (channel->listed.channel == nullptr) continue;
+    while (!channel->listed.text.empty()) {
+      const auto found = channel->objects.Next(channel->listed.text, channel->listed_indent);
+      if (found == ObjectSplitter::Found::kOversized) Conclude(Cause::kOversized);
+      if (found == ObjectSplitter::Found::kBroken) channel->listed_broken = true;
+      if (found != ObjectSplitter::Found::kObject) continue;
+      payload = channel->listed;
+      payload.text = channel->objects.object();
+      return true;
+    }
+    if (std::exchange(channel->listed_broken, false)) Conclude(Cause::kBrokenJson);
+    channel->listed = {};
+    --open_lists_;
   }
-  if (channel.parts.size() + part.text.size() > dialect_->options().max_line_bytes) {
-    channel.parts_oversized = true;
-  }
-  if (!channel.parts_oversized) channel.parts += part.text;
-  if (!part.last) return;
-  if (channel.parts_oversized) {
-    Conclude(Cause::kOversized);
-  } else {
-    channel.parts.reserve(channel.parts.size() + kLinePadding);
-    DecodeText(channel.parts, context);
-  }
-  channel.parts.clear();
-  channel.parts_oversized = false;
+  return false;
+}
+
+// Labels are taken from text, so it must be UTF-8; and colours would stand between its words.
+std::string_view LineDecoder::Clean(std::string_view text, size_t depth) {
+  if (IsValidUtf8(text) && !Contains(text, "\x1B")) return text;
+  std::string& repaired = dialect_->repaired_;
+  repaired.clear();
+  AppendValidUtf8(text, repaired);
+  std::string& cleaned = dialect_->layers_[depth].cleaned;
+  cleaned.clear();
+  AppendWithoutColours(repaired, cleaned);
+  cleaned.reserve(cleaned.size() + kLinePadding);
+  return cleaned;
 }
 
 }  // namespace throttlewatch

@@ -1,5 +1,7 @@
-// The one way from a line to events: it takes off envelopes, joins what spans lines, and reads the
-// object inside. Ingest thread only. A decoder holds at most three unfinished records.
+// The one way from a line to events. It has three steps: take off envelopes until a record is left,
+// read the record's fields, and have the EventBuilder decide what they mean. An envelope may itself
+// be JSON, as Docker's is, so the first two steps repeat for each layer. Ingest thread only. A
+// decoder holds at most three unfinished records.
 #pragma once
 
 #include <array>
@@ -7,9 +9,12 @@
 
 #include "common/time.h"
 #include "decode/event_builder.h"
-#include "decode/field_reader.h"
+#include "decode/json_reader.h"
 #include "decode/listener.h"
+#include "decode/logfmt_reader.h"
 #include "decode/object_splitter.h"
+#include "decode/part_joiner.h"
+#include "decode/text_stream.h"
 
 namespace throttlewatch {
 
@@ -18,7 +23,7 @@ class Dialect {
  public:
   // `now` must outlive it.
   Dialect(DecodeOptions options, const Time& now)
-      : options_(std::move(options)), keys_(options_), builder_(options_, now) {}
+      : options_(std::move(options)), keys_(options_), builder_(options_, keys_, now) {}
 
   const DecodeOptions& options() const { return options_; }
 
@@ -26,13 +31,19 @@ class Dialect {
   friend class LineDecoder;
 
   // Docker's log of a journal of a JSON line is as deep as real wrappers go.
-  static constexpr size_t kMaxNesting = 3;
+  static constexpr size_t kMaxDepth = 3;
+
+  // An inner layer has views into the outer ones, so each depth has its own memory.
+  struct Layer {
+    JsonReader json;
+    std::string cleaned;
+  };
 
   DecodeOptions options_;
   KeyTable keys_;
   EventBuilder builder_;
-  std::array<FieldReader, kMaxNesting> readers_;
-  Fields no_fields_;
+  std::array<Layer, kMaxDepth> layers_;
+  LogfmtReader logfmt_;
   std::string repaired_;
 };
 
@@ -41,7 +52,7 @@ class LineDecoder {
   LineDecoder(Dialect& dialect, DecodeListener& listener);
 
   // See LineSink::Expect.
-  void Expect(std::string_view bytes) { dialect_->readers_[0].Expect(bytes); }
+  void Expect(std::string_view bytes) { dialect_->layers_[0].json.Expect(bytes); }
 
   // `line` must be padded (kLinePadding).
   void Decode(std::string_view line);
@@ -59,35 +70,59 @@ class LineDecoder {
   void SetDialect(Dialect& dialect) { dialect_ = &dialect; }
 
  private:
-  // The input itself, or one of a container's two outputs.
+  struct Channel;
+
+  // A piece of text that is yet to be decoded, and where it was found.
+  struct Payload {
+    enum class Shape : uint8_t {
+      kLine,     // a whole line of its channel, which may be part of a record that spans lines
+      kMessage,  // the message of a JSON line, which stands alone
+      kObject,   // one object of a list, or one that was printed on several lines
+    };
+
+    std::string_view text;
+    Channel* channel = nullptr;
+    Envelope envelope;
+    const Fields* outer = nullptr;
+    uint8_t depth = 0;  // how many JSON envelopes it was inside
+    Shape shape = Shape::kLine;
+  };
+
+  // One sequence of lines: the input's own, or what a program wrote to one of its two outputs.
   struct Channel {
     explicit Channel(size_t max_bytes) : objects(max_bytes) {}
 
+    PartJoiner parts;
     ObjectSplitter objects;
-    std::string parts;
-    bool parts_oversized = false;
+    TextStream text;
+    // What is left of a line that holds several objects, or part of one.
+    Payload listed;
+    size_t listed_indent = 0;
+    bool listed_broken = false;
   };
 
-  // Where a piece of text was found.
-  struct Context {
-    Envelope envelope;
-    size_t nesting = 0;
-    Channel* channel = nullptr;
-  };
+  // What a step leaves to do: nothing, or to go on with the payload, which is now the inner layer.
+  enum class Next { kDone, kInnerLayer, kNotAnObject };
 
-  void DecodeText(std::string_view text, const Context& context);
-  void DecodeObjects(std::string_view text, const Context& context);
-  void DecodePrefixed(std::string_view text, Context context);
-  bool DecodeObject(std::string_view text, std::string_view words, const Context& context);
-  bool DecodeWrapped(const Fields& outer, Context context);
-  void DecodeDockerPart(std::string_view text, bool standard_error, const Context& context);
-  void DecodePart(const ContainerPart& part, Context context);
-  void Conclude(Cause cause) { listener_.OnCause(cause, {}); }
+  void DecodeAll(Payload& payload);
+  Next DecodeLayer(Payload& payload);
+  Next DecodeText(Payload& payload);
+  Next DecodeObject(Payload& payload, std::string_view object, const TextLine* line);
+  void DecodeWords(Payload& payload, TextLine& line, Cause if_nothing);
+  Next Unwrap(Payload& payload, const Fields& wrapper);
+  Next JoinPart(Payload& payload, const ContainerPart& part);
+  Next StartList(const Payload& payload);
+  bool TakeListedObject(Payload& payload);
+  std::string_view Clean(std::string_view text, size_t depth);
+  void Conclude(Cause cause, std::string_view format = {}) {
+    listener_.OnCause(cause, {.format = format});
+  }
 
   Dialect* dialect_;
   DecodeListener& listener_;
   Channel own_;
-  std::array<Channel, 2> container_;
+  std::array<Channel, 2> outputs_;  // standard output and standard error
+  int open_lists_ = 0;
 };
 
 }  // namespace throttlewatch

@@ -3,7 +3,7 @@
 namespace throttlewatch {
 
 double LineValues::Span(Field field, bool bare_is_seconds, Cause no_unit) {
-  const Value& value = (*fields_)[field];
+  const FieldValue& value = (*fields_)[field];
   double seconds = kUnknown;
   if (const auto number = ParseNumber(value.text)) {
     if (*number < 0) return kUnknown;
@@ -15,7 +15,10 @@ double LineValues::Span(Field field, bool bare_is_seconds, Cause no_unit) {
   } else {
     seconds = ParseSpan(value.text).value_or(kUnknown);
   }
-  if (seconds >= 0 && seconds <= kMaxSpanSeconds) return seconds;
+  if (seconds >= 0 && seconds <= kMaxSpanSeconds) {
+    fields_->MarkUsed(field);
+    return seconds;
+  }
   Remark(Cause::kBadField, field);
   return kUnknown;
 }

@@ -26,12 +26,18 @@ class LineValues {
 
   explicit LineValues(size_t max_label_bytes) : max_label_bytes_(max_label_bytes) {}
 
-  void Start(const Fields& fields) {
+  void Start(Fields& fields) {
     fields_ = &fields;
     remarks_.clear();
   }
 
   const Fields& fields() const { return *fields_; }
+
+  // The text of a field that the event takes as it is. Like Amount and Span, it marks it as used.
+  std::string_view Take(Field field) {
+    fields_->MarkUsed(field);
+    return fields_->Text(field);
+  }
 
   // `field` is the one to name if the text is too long.
   std::string_view Label(std::string_view text, Field field) {
@@ -49,6 +55,7 @@ class LineValues {
       Remark(Cause::kBadField, field);
       return kUnknown;
     }
+    fields_->MarkUsed(field);
     return *number >= 0 ? *number : kUnknown;
   }
 
@@ -64,7 +71,7 @@ class LineValues {
   std::string_view Cut(std::string_view text, std::string_view key);
 
   size_t max_label_bytes_;
-  const Fields* fields_ = nullptr;
+  Fields* fields_ = nullptr;
   boost::container::static_vector<KeyRemark, 16> remarks_;
 };
 

@@ -10,6 +10,12 @@ namespace throttlewatch {
 
 class Fields;
 
+// Either may be empty. Neither is ever a value from the log.
+struct CauseDetail {
+  std::string_view key;     // that a remark is about
+  std::string_view format;  // that read the record
+};
+
 class DecodeListener {
  public:
   virtual ~DecodeListener() = default;
@@ -17,9 +23,8 @@ class DecodeListener {
   // A line gives no event, one, or for a proxy's retries several.
   virtual void OnEvent(const Event& event, const Fields& fields) = 0;
 
-  // Once for each record, after its events, and once for each remark. `key` is the key concerned,
-  // if there is one. It is never a value.
-  virtual void OnCause(Cause cause, std::string_view key) = 0;
+  // Once for each record, after its events, and once for each remark.
+  virtual void OnCause(Cause cause, const CauseDetail& detail) = 0;
 };
 
 }  // namespace throttlewatch

@@ -39,7 +39,10 @@ size_t BracketScanner::Scan(std::string_view text) {
 
 bool ObjectSplitter::Starts(std::string_view line) {
   const std::string_view rest = SkipPunctuation(line);
-  if (!rest.empty()) return rest.starts_with('{');
+  // "{'status': 429}" and "{ status: 429 }" are how Python and Node print objects. They are text.
+  if (rest.starts_with('{'))
+    return rest.size() == 1 || Contains("\"}", Trim(rest.substr(1)).substr(0, 1));
+  if (!rest.empty()) return false;
   return line.size() <= 3 && line != ",";
 }
 

@@ -32,6 +32,8 @@ class ObjectSplitter {
 
   bool open() const { return !held_.empty(); }
 
+  bool holds_only_brace() const { return held_ == "{ "; }
+
   // Whether `line` can go on with the open object. If not, that object was cut short.
   bool Continues(std::string_view line) const;
 

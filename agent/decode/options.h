@@ -3,13 +3,17 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace throttlewatch {
 
-// The most keys that `labels` and one input's `ignore` rules may name between them.
-inline constexpr size_t kMaxExtraKeys = 16;
+// The most keys that `labels`, one input's `ignore` rules and the formats may name between them.
+inline constexpr size_t kMaxExtraKeys = 128;
+inline constexpr size_t kMaxLabels = 8;
+
+class FormatSet;
 
 struct RenameRule {
   std::string match;  // a pattern for the api
@@ -28,6 +32,7 @@ struct DecodeOptions {
   std::vector<IgnoreRule> ignore;
   std::vector<RenameRule> rename;
   std::map<std::string, std::string> labels;  // label to its dotted key
+  std::shared_ptr<const FormatSet> formats;   // null: none, not even the built-in ones
   bool inbound = false;
   size_t max_label_bytes = 200;
   size_t max_line_bytes = size_t{1} << 20;

@@ -8,12 +8,13 @@ namespace {
 using enum Field;
 
 constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
-    "event",      "service",         "api",          "url",        "host",        "path",
-    "status",     "upstream_status", "ts",           "request_id", "attempt",     "retry_count",
-    "duration",   "retry_after",     "limit",        "remaining",  "reset",       "dimension",
-    "batch_size", "queue",           "depth",        "cache",      "event_count", "message",
-    "level",      "logger name",     "systemd unit", "syslog tag", "stream",      "inbound peer",
-    "category",
+    "event",      "service",         "api",      "url",         "host",           "path",
+    "status",     "upstream_status", "ts",       "request_id",  "attempt",        "retry_count",
+    "duration",   "retry_after",     "limit",    "remaining",   "reset",          "dimension",
+    "batch_size", "queue",           "depth",    "cache",       "event_count",    "message",
+    "error",      "headers",         "provider", "method",      "client_address", "is_retry",
+    "inbound",    "own_answer",      "level",    "logger name", "systemd unit",   "syslog tag",
+    "stream",     "user agent",
 };
 
 constexpr auto kSpellings = std::to_array<Spelling>({
@@ -41,10 +42,17 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"httpRequest.requestUrl", kUrl},
     {"request.url", kUrl},
     {"url.original", kUrl},
+    {"response.url", kUrl},
+    {"err.request.url", kUrl},
+    {"error.request.url", kUrl},
+    {"err.options.url", kUrl},
+    {"err.url", kUrl},
+    {"error.url", kUrl},
 
     {"host", kHost},
     {"request.host", kHost},
     {"authority", kHost},
+    {":authority", kHost},
     {"http.host", kHost},
     {"server.address", kHost},
     {"url.domain", kHost},
@@ -56,6 +64,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"url.path", kPath},
     {"http.path", kPath},
     {"http.target", kPath},
+    {"x-envoy-origin-path", kPath},
     {"http_uri", kPath},
     {"http_request", kPath},
     {"request", kPath},
@@ -70,15 +79,14 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"response.status", kStatus},
     {"response.status_code", kStatus},
     {"client_res.statusCode", kStatus},
-    {"httpRequest.status", kStatus},
+    {"httpRequest.status", kStatus, kServerSide},
+    {"HTTPStatusCode", kStatus},
+    {"ResponseMetadata.HTTPStatusCode", kStatus},
     {"response_code", kStatus},
     {"DownstreamStatus", kStatus, kEveryAttempt},
-    {"err.response.status", kStatus},
-    {"error.response.status", kStatus},
-    {"err.response.statusCode", kStatus},
 
-    {"upstream_status", kUpstreamStatus, kEveryAttempt | kProxyVerdict},
-    {"OriginStatus", kUpstreamStatus, kEveryAttempt | kProxyVerdict},
+    {"upstream_status", kUpstreamStatus, kEveryAttempt | kProxyVerdict | kProxyKey},
+    {"OriginStatus", kUpstreamStatus, kEveryAttempt | kProxyVerdict | kProxyKey},
 
     {"StartUTC", kTime},
     {"msec", kTime},
@@ -96,7 +104,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"instant.epochSecond", kTime},
     {"started_at", kTime},
     {"timereported", kTime},
-    {"__REALTIME_TIMESTAMP", kTime},
+    {"__REALTIME_TIMESTAMP", kTime, kJournalKey},
 
     {"request_id", kRequestId},
     {"req_id", kRequestId},
@@ -109,6 +117,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"retry_count", kRetryCount},
     {"retries", kRetryCount},
     {"RetryAttempts", kRetryCount},
+    {"ResponseMetadata.RetryAttempts", kRetryCount},
     {"http.request.resend_count", kRetryCount},
 
     {"OriginDuration", kDuration, 0, 1e-9},
@@ -137,8 +146,8 @@ constexpr auto kSpellings = std::to_array<Spelling>({
 
     {"msg", kMessage, kMayHoldJson},
     {"message", kMessage, kMayHoldJson},
-    {"log", kMessage, kMayHoldJson | kTopLevelOnly},
-    {"textPayload", kMessage, kMayHoldJson},
+    {"log", kMessage, kMayHoldJson | kTopLevelOnly | kShippedLine},
+    {"textPayload", kMessage, kMayHoldJson | kShippedLine},
     {"short_message", kMessage},
     {"body", kMessage},
     {"@mt", kMessage},
@@ -147,18 +156,45 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"level", kLevel, kTopLevelOnly},
     {"name", kLoggerName, kTopLevelOnly},
     {"channel", kLoggerName, kTopLevelOnly},
-    {"_SYSTEMD_UNIT", kUnit, kTopLevelOnly},
-    {"SYSLOG_IDENTIFIER", kTag, kTopLevelOnly},
+    {"_SYSTEMD_UNIT", kUnit, kTopLevelOnly | kJournalKey},
+    {"SYSLOG_IDENTIFIER", kTag, kTopLevelOnly | kJournalKey},
     {"programname", kTag, kTopLevelOnly},
     {"stream", kStream, kTopLevelOnly},
-    {"req.remoteAddress", kInboundPeer},
-    {"upstream_cluster", kCategory, kEveryAttempt},
-    {"SourceContext", kCategory},
-    {"Category", kCategory, kTopLevelOnly},
-    {"backend_name", kNone, kEveryAttempt},
-    {"resp_headers", kNone, kEveryAttempt},
-    {"upstream_addr", kNone, kEveryAttempt},
-    {"http_user_agent", kNone, kEveryAttempt},
+
+    {"method", kMethod},
+    {"request.method", kMethod},
+    {"http.method", kMethod},
+
+    // Behind a load balancer, only the forwarded address shows who the client was.
+    {"x_forwarded_for", kClientAddress},
+    {"http_x_forwarded_for", kClientAddress},
+    {"fwd", kClientAddress},
+    {"client_ip", kClientAddress},
+    {"client.address", kClientAddress},
+    {"ClientHost", kClientAddress},
+    {"http.client_ip", kClientAddress},
+    {"request.client_ip", kClientAddress},
+    {"request.remote_ip", kClientAddress},
+    {"httpRequest.remoteIp", kClientAddress},
+    {"downstream_remote_address", kClientAddress},
+    {"remote_addr", kClientAddress},
+    {"remote_address", kClientAddress},
+    {"remote_ip", kClientAddress},
+    {"source_ip", kClientAddress},
+    {"ip", kClientAddress},
+    {"req.remoteAddress", kClientAddress, kRequestContext},
+
+    {"http_user_agent", kUserAgent, kEveryAttempt},
+    {"user_agent", kUserAgent},
+    {"user_agent.original", kUserAgent},
+    {"http.user_agent", kUserAgent},
+    {"httpRequest.userAgent", kUserAgent},
+
+    {"upstream_cluster", kNone, kEveryAttempt | kProxyKey},
+    {"upstream_addr", kNone, kEveryAttempt | kProxyKey},
+    {"upstream_host", kNone, kEveryAttempt | kProxyKey},
+    {"backend_name", kNone, kEveryAttempt | kProxyKey},
+    {"resp_headers", kNone, kEveryAttempt | kProxyKey},
 });
 
 constexpr auto kContainers = std::to_array<std::string_view>({
@@ -179,12 +215,7 @@ constexpr auto kContainers = std::to_array<std::string_view>({
     "mdc",
     "contextMap",
     "State",
-});
-
-constexpr auto kInboundCategories = std::to_array<std::string_view>({
-    "inbound|",
-    "Microsoft.AspNetCore.",
-    "Serilog.AspNetCore.",
+    "logEvent",
 });
 
 constexpr auto kHeaderPrefixes = std::to_array<std::string_view>({
@@ -193,8 +224,13 @@ constexpr auto kHeaderPrefixes = std::to_array<std::string_view>({
     "response.headers",
     "res.headers",
     "client_res.headers",
+    "err.headers",
+    "error.headers",
     "err.response.headers",
     "error.response.headers",
+    "HTTPHeaders",
+    "ResponseMetadata.HTTPHeaders",
+    "hidden_params.additional_headers",
     "http.response.headers",
     "http.response.header",
     "upstream_http_",
@@ -221,7 +257,6 @@ std::optional<Field> ConfigurableField(std::string_view name) {
 
 std::span<const Spelling> Spellings() { return kSpellings; }
 std::span<const std::string_view> Containers() { return kContainers; }
-std::span<const std::string_view> InboundCategories() { return kInboundCategories; }
 std::span<const std::string_view> HeaderPrefixes() { return kHeaderPrefixes; }
 
 }  // namespace throttlewatch

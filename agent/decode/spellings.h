@@ -33,14 +33,21 @@ enum class Field : uint8_t {
   kCache,
   kEventCount,
   kMessage,
+  kError,
+  kHeaders,  // text that lists a response's headers
+  kProvider,
+  kMethod,
+  kClientAddress,
+  kIsRetry,    // any value marks the attempt as a retry, where the line does not number it
+  kInbound,    // any value marks the line as a request to this server
+  kOwnAnswer,  // any value marks it as answered by the proxy itself
   // The rest only say what kind of line this is, and cannot be set in `fields`.
   kLevel,
   kLoggerName,
   kUnit,
   kTag,
   kStream,
-  kInboundPeer,
-  kCategory,
+  kUserAgent,
   kNone,
 };
 
@@ -58,11 +65,17 @@ enum Trait : uint16_t {
   kEveryAttempt = 1 << 2,  // only a tool that logs every attempt writes this key
   kJobId = 1 << 3,
   kProviderId = 1 << 4,
-  kMayHoldJson = 1 << 5,   // as a string, or as an object
-  kServerSide = 1 << 6,    // beside an inbound peer, this is the status that we answered with
-  kNative = 1 << 7,        // the `event` key itself, beside which `retry_after` is in seconds
-  kProxyVerdict = 1 << 8,  // if this key is empty, the proxy called no upstream
-  kProxysTarget = 1 << 9,  // on a proxy's line it names the upstream, not the caller
+  kMayHoldJson = 1 << 5,      // as a string, or as an object
+  kServerSide = 1 << 6,       // beside a client's address, this is the status that we answered with
+  kNative = 1 << 7,           // the `event` key itself, beside which `retry_after` is in seconds
+  kProxyVerdict = 1 << 8,     // if this key is empty, the proxy called no upstream
+  kProxysTarget = 1 << 9,     // on a proxy's line it names the upstream, not the caller
+  kProxyKey = 1 << 10,        // only a proxy writes this key, so the line has an upstream
+  kRequestContext = 1 << 11,  // a logger repeats it on every line about one inbound request
+  kJournalKey = 1 << 12,      // only the systemd journal writes this key
+  kInError = 1 << 13,         // it belongs to an error object, as `err.status` does
+  kOwnWait = 1 << 14,         // the wait may be the client's choice, not the provider's
+  kShippedLine = 1 << 15,     // a log shipper puts a whole line of text under this key
 };
 
 struct Spelling {
@@ -77,9 +90,6 @@ std::span<const Spelling> Spellings();
 
 // Objects whose keys are read as if they stood at the top level.
 std::span<const std::string_view> Containers();
-
-// How a proxy's cluster or a logger's category begins on the lines about requests to this server.
-std::span<const std::string_view> InboundCategories();
 
 // What comes before the name of a response header, as nesting or as part of the key.
 std::span<const std::string_view> HeaderPrefixes();

@@ -17,8 +17,8 @@ constexpr auto kKindNames = std::to_array<std::pair<std::string_view, Kind>>({
     {"retry_exhausted", Kind::kRetryExhausted},
 });
 
-// As .NET's HttpStatusCode prints them. They are compared exactly: "ok", "created" and "accepted"
-// are what jobs and orders are, too.
+// As .NET and Go print them. Java's and Python's capitals (NO_CONTENT) are read too, but lower case
+// is not: "ok", "created" and "accepted" are what jobs and orders are, too.
 constexpr auto kStatusNames = std::to_array<std::pair<std::string_view, int>>({
     {"OK", 200},
     {"Created", 201},
@@ -49,6 +49,15 @@ constexpr auto kStatusNames = std::to_array<std::pair<std::string_view, int>>({
     {"BadGateway", 502},
     {"ServiceUnavailable", 503},
     {"GatewayTimeout", 504},
+    // gRPC's codes, with the HTTP statuses that its own documentation gives them
+    {"InvalidArgument", 400},
+    {"FailedPrecondition", 400},
+    {"Unauthenticated", 401},
+    {"PermissionDenied", 403},
+    {"AlreadyExists", 409},
+    {"Unimplemented", 501},
+    {"Unavailable", 503},
+    {"DeadlineExceeded", 504},
 });
 
 bool EqualsFolded(std::string_view left, std::string_view right) {
@@ -84,10 +93,27 @@ int ParseStatus(std::string_view text) {
     const auto status = static_cast<int>(number);
     return status == number ? status : 0;
   }
+  const bool in_capitals = std::none_of(text.begin(), text.end(), IsLower);
   for (const auto& [name, status] : kStatusNames) {
-    if (text == name) return status;
+    if (in_capitals ? EqualsFolded(text, name) : text == name) return status;
   }
-  return EqualsFolded(text, "TooManyRequests") ? kTooManyRequests : 0;
+  return EqualsFolded(text, "TooManyRequests") || IsResourceExhausted(text) ? kTooManyRequests : 0;
+}
+
+bool IsLevel(std::string_view word) {
+  static constexpr auto kLevels =
+      std::to_array<std::string_view>({"trace", "debug", "info", "notice", "warn", "warning",
+                                       "error", "critical", "fatal", "alert", "emergency"});
+  if (word.starts_with('[')) word.remove_prefix(1);
+  while (word.ends_with(':') || word.ends_with(']')) word.remove_suffix(1);
+  return std::any_of(kLevels.begin(), kLevels.end(), [word](std::string_view level) {
+    return std::equal(level.begin(), level.end(), word.begin(), word.end(),
+                      [](char a, char b) { return a == ToLower(b); });
+  });
+}
+
+bool IsResourceExhausted(std::string_view status) {
+  return EqualsFolded(status, "ResourceExhausted");
 }
 
 }  // namespace throttlewatch

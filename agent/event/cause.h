@@ -13,7 +13,7 @@ enum class Result : uint8_t { kCounted, kIgnored, kMalformed, kOversized, kRemar
 inline constexpr auto kResultNames =
     std::to_array<std::string_view>({"counted", "ignored", "malformed", "oversized"});
 
-// The state file holds a count for each of these, by position: add new ones at the end.
+// In the order of kCauses, below.
 enum class Cause : uint8_t {
   kCounted,
   kNoEvent,
@@ -31,6 +31,11 @@ enum class Cause : uint8_t {
   kRetryAfterUnit,
   kAttemptZero,
   kLabelCut,
+  kPlainText,
+  kNoTarget,
+  kIgnoredFormat,
+  kTunnel,
+  kRetryAfterGuessed,
 };
 
 struct CauseInfo {
@@ -41,13 +46,15 @@ struct CauseInfo {
 
 inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {"counted", Result::kCounted, "counted"},
-    {"no_event", Result::kIgnored, "it has neither a known event nor an HTTP status"},
+    {"no_event", Result::kIgnored, "it has neither a known event, an HTTP status nor a refusal"},
     {"inbound", Result::kIgnored,
      "it is a request to this server, not from it; set `inbound: true` on the input to count "
      "these"},
     {"no_upstream", Result::kIgnored, "the proxy answered it without calling its upstream"},
     {"ignore_rule", Result::kIgnored, "it matches an `ignore` rule"},
-    {"not_json", Result::kMalformed, "it holds no JSON object; log one object a line"},
+    {"not_json", Result::kMalformed,
+     "it is the end of a JSON line whose start was lost; if it came through `logger`, pass "
+     "--size 65000"},
     {"broken_json", Result::kMalformed,
      "its JSON is cut short or invalid; if it came through `logger`, pass --size 65000"},
     {"utf16", Result::kMalformed, "it is UTF-16; write or convert the log as UTF-8"},
@@ -65,6 +72,16 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
      "it counts attempts from 0, so first retries are missed; name it in "
      "`fields: {retry_count: KEY}` on the input"},
     {"label_cut", Result::kRemark, "its value is longer than `limits.label_bytes`, and was cut"},
+    {"plain_text", Result::kIgnored, "it is text that matches no format and tells of no refusal"},
+    {"no_target", Result::kIgnored,
+     "it has a status but does not say what was called, so it may be a request that was served; "
+     "log an `api` or a whole URL, or set `inbound: true` on the input"},
+    {"ignored_format", Result::kIgnored, "its format says that such a line is not an attempt"},
+    {"tunnel", Result::kIgnored,
+     "it is a CONNECT tunnel, whose status says nothing about the calls inside it"},
+    {"retry_after_guessed", Result::kRemark,
+     "it has no unit and was taken for seconds, so retries are not judged early by it; set "
+     "`units: {retry_after: s}` (or ms, us, ns) on the input"},
 });
 
 constexpr const CauseInfo& Describe(Cause cause) { return kCauses[static_cast<size_t>(cause)]; }

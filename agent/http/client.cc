@@ -11,6 +11,7 @@
 #include <future>
 #include <thread>
 
+#include "common/refusal.h"
 #include "common/text.h"
 #include "http/base64.h"
 #include "http/connection.h"
@@ -18,6 +19,8 @@
 
 namespace throttlewatch {
 namespace {
+
+using ResponseParser = boost::beast::http::response_parser<boost::beast::http::string_body>;
 
 using boost::asio::use_awaitable;
 using boost::asio::ip::tcp;
@@ -61,15 +64,30 @@ Task<void> Connect(Connection& connection, const Address& address, const char* w
   throw std::runtime_error(fmt::format("cannot connect to the {}: {}", what, error.message()));
 }
 
+// An error's body often gives its cause, but the reply must not be lost if it is long or cut short.
+Task<void> ReadStartOfBody(Connection& connection, ResponseParser& parser) {
+  constexpr size_t kEnoughBytes = 4096;
+  try {
+    while (!parser.is_done() && parser.get().body().size() < kEnoughBytes) {
+      co_await connection.ReadSome(parser);
+    }
+  } catch (const boost::system::system_error&) {
+    // The status and headers stand without it.
+  }
+}
+
 Task<HttpReply> Exchange(Connection& connection, std::string request, bool head_only) {
   constexpr uint32_t kMostBytes = 65536;
   co_await connection.Write(request);
   HttpReply reply;
   while (reply.status < 200) {
-    boost::beast::http::response_parser<boost::beast::http::string_body> parser;
+    ResponseParser parser;
     parser.header_limit(kMostBytes);
     parser.body_limit(head_only ? UINT64_MAX : kMostBytes);
     co_await connection.Read(parser, head_only);
+    if (head_only && parser.get().result_int() >= kFirstErrorStatus) {
+      co_await ReadStartOfBody(connection, parser);
+    }
     reply = {{}, static_cast<int>(parser.get().result_int()), {}, parser.get().body()};
     for (const auto& header : parser.get())
       reply.headers.emplace_back(header.name_string(), header.value());

@@ -23,7 +23,8 @@ struct HttpCall {
   HeaderList headers;
   std::string body;
   Duration timeout = std::chrono::seconds(10);
-  bool head_only = false;           // otherwise a body of more than 64 KiB is an error
+  // Reads no body but the start of an error's. Otherwise a body of more than 64 KiB is an error.
+  bool head_only = false;
   std::shared_ptr<TlsContext> tls;  // null: trust the system's authorities
 };
 

@@ -129,17 +129,22 @@ Task<void> Connection::Fill() {
 template <typename Parser>
 Task<void> Connection::Parse(Parser& parser, bool head_only) {
   co_await Fill();
-  while (!(head_only ? parser.is_header_done() : parser.is_done())) {
-    error_code error = http::error::need_more;
-    if (!unread_.empty()) unread_.erase(0, parser.put(asio::buffer(unread_), error));
-    if (error == http::error::need_more) {
-      error = co_await ReadMore();
-      const bool ended = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
-      if (ended && parser.is_header_done()) parser.put_eof(error);
-    }
-    if (error) throw system_error(error);
-  }
+  while (!(head_only ? parser.is_header_done() : parser.is_done())) co_await ParseSome(parser);
 }
+
+template <typename Parser>
+Task<void> Connection::ParseSome(Parser& parser) {
+  error_code error = http::error::need_more;
+  if (!unread_.empty()) unread_.erase(0, parser.put(asio::buffer(unread_), error));
+  if (error == http::error::need_more) {
+    error = co_await ReadMore();
+    const bool ended = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
+    if (ended && parser.is_header_done()) parser.put_eof(error);
+  }
+  if (error) throw system_error(error);
+}
+
+Task<void> Connection::ReadSome(http::basic_parser<false>& response) { return ParseSome(response); }
 
 Task<void> Connection::Read(http::basic_parser<true>& request) { return Parse(request, false); }
 

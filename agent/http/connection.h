@@ -41,6 +41,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Task<void> Read(boost::beast::http::basic_parser<true>& request);
   Task<void> Read(boost::beast::http::basic_parser<false>& response, bool head_only);
+  // Goes one step further with a response that is not yet done.
+  Task<void> ReadSome(boost::beast::http::basic_parser<false>& response);
   Task<void> Write(std::string_view bytes);
 
  private:
@@ -49,6 +51,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Task<boost::system::error_code> ReadMore();
   template <typename Parser>
   Task<void> Parse(Parser& parser, bool head_only);
+  template <typename Parser>
+  Task<void> ParseSome(Parser& parser);
 
   boost::asio::ip::tcp::socket socket_;
   boost::asio::steady_timer deadline_;

@@ -83,6 +83,7 @@ inline constexpr auto kFields<Caller> = std::tuple{
     Field(19, &Caller::recent),
     Field(20, &Caller::alerting),
     Field(21, &Caller::history),
+    Field(22, &Caller::has_library_lines),
 };
 
 template <>
@@ -124,6 +125,27 @@ inline constexpr auto kFields<Note> = std::tuple{
     Field(5, &Note::logged),
     Field(6, &Note::wait),
     Field(7, &Note::flags),
+    Field(8, &Note::seconds_taken),
+};
+
+template <>
+inline constexpr auto kFields<SeenAttempt> = std::tuple{
+    Field(1, Inherited<Note>()),
+    Field(2, &SeenAttempt::caller, Dictionary()),
+    Field(3, &SeenAttempt::row, Dictionary()),
+    Field(4, &SeenAttempt::own_id),
+    Field(5, &SeenAttempt::provider),
+    Field(6, &SeenAttempt::status),
+    Field(7, &SeenAttempt::wordings),
+    Field(8, &SeenAttempt::awaited),
+    Field(9, &SeenAttempt::pause),
+};
+
+template <>
+inline constexpr auto kFields<SavedMatches> = std::tuple{
+    Field(1, &SavedMatches::halves),   Field(2, &SavedMatches::refusals),
+    Field(3, &SavedMatches::retries),  Field(4, &SavedMatches::records),
+    Field(5, &SavedMatches::failures),
 };
 
 template <>

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "alert/alert.h"
-#include "count/matcher.h"
+#include "count/notes.h"
 #include "count/snapshot.h"
 #include "input/file/position.h"
 #include "input/status.h"
@@ -16,7 +16,7 @@ struct SavedState {
   // If this is null, the state is saved without counters. It is never null in a decoded state: a
   // file without counters gives an empty snapshot.
   std::shared_ptr<const Snapshot> snapshot;
-  Recollection recollection;
+  SavedMatches matches;
   Positions positions;
   InputTotals input_totals;
   uint64_t state_failures = 0;

@@ -23,7 +23,7 @@ constexpr Tag kSnapshotSection = 1;
 
 // Calls `visit` with the tag and the contents of each of the other sections.
 void ForEachSection(auto& state, const auto& visit) {
-  visit(2, state.recollection);
+  visit(2, state.matches);
   visit(3, state.positions);
   visit(4, state.input_totals);
   visit(5, state.state_failures);

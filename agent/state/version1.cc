@@ -242,8 +242,9 @@ SavedState DecodeVersion1(std::string_view body) {
   auto snapshot = std::make_shared<Snapshot>();
   Migrate(old.snapshot, *snapshot);
   SavedState state{.snapshot = std::move(snapshot)};
-  for (size_t ring = 0; ring < std::min(old.rings.size(), state.recollection.size()); ++ring) {
-    for (const auto& note : old.rings[ring]) Migrate(note, state.recollection[ring].emplace_back());
+  const std::array rings = {&state.matches.halves, &state.matches.refusals, &state.matches.retries};
+  for (size_t ring = 0; ring < rings.size(); ++ring) {
+    for (const auto& note : old.rings[ring]) Migrate(note, rings[ring]->emplace_back());
   }
   Migrate(old.positions, state.positions);
   state.input_totals.udp_datagrams = old.udp_datagrams;

@@ -42,6 +42,29 @@ TEST_F(ClientRetry, DoublesFromOneSecondAndGivesUpAfterFiveAttempts) {
   EXPECT_EQ(attempts[4]["request_id"], attempts[0].at("request_id"));
 }
 
+TEST_F(ClientRetry, RetriesARefusalWhateverItsStatusAndTellsTheAgent) {
+  for (const Response& refusal : std::vector<Response>{
+           {403, {{"Retry-After", "1"}, {"X-RateLimit-Remaining", "4100"}}},
+           {403, {}, R"({"message":"You have exceeded a secondary rate limit."})"},
+           {400, {}, R"({"__type":"com.amazonaws.dynamodb.v20120810#ThrottlingException"})"},
+           {400, {}, "<Error><Code>Throttling.User</Code></Error>"},
+           {200, {}, R"({"data":null,"errors":[{"type":"RATE_LIMITED"}]})"}}) {
+    sent_at.clear();
+    EXPECT_EQ(Run(Scripted({refusal, {200}})).attempts, 2) << refusal.body;
+    EXPECT_EQ(log.Lines("api_request").rbegin()[1]["error_code"], "rate_limited");
+  }
+}
+
+TEST_F(ClientRetry, DoesNotTakeOtherAnswersForRefusals) {
+  for (const Response& answer :
+       std::vector<Response>{{403, {}, R"({"message":"Bad credentials","rate_limit":5})"},
+                             {200, {}, R"({"text":"rate limit exceeded","code":"THROTTLED"})"},
+                             {200, {}, R"({"data":{"errors":[{"type":"RATE_LIMITED"}]}})"}}) {
+    sent_at.clear();
+    EXPECT_EQ(Run(Scripted({answer, {200}})).attempts, 1) << answer.body;
+  }
+}
+
 TEST_F(ClientRetry, AddsUpToThirtyPercentAfterTheCap) {
   Run(Scripted({{429}}), {.base = 20s}, 1);
   EXPECT_THAT(sent_at, ElementsAre(0, 26000, 78000, 156000, 234000));

@@ -59,7 +59,12 @@ TEST_F(ConfigFile, EachMistakeNamesItsLineAndTheWayOut) {
            {"labels: [code]", "is taken"},
            {"log: {level: loud}", "expected debug, info, warn or error"},
            {"labels: [a]\nlabels: [b]", "c.yml:2: labels: this key appears twice"},
-           {"web:\n\tlisten_address: x", "not tabs"},
+           {"web:\n\tlisten_address: x", "c.yml:2: not valid YAML: this line has a tab"},
+           {"web:\n\u00A0\u00A0listen_address: x",
+            "c.yml:2: not valid YAML: this line has a non-breaking space"},
+           {"inputs:\n  -\u00A0path: a.log",
+            "c.yml:2: not valid YAML: this line has a non-breaking space"},
+           {"udp:\u00A0off", "c.yml:1: not valid YAML: this line has a non-breaking space"},
            {"web: {listen_address: 19429}", "HOST:PORT"},
            {"web: {bearer_token_file: missing}", "No such file"},
        }) {

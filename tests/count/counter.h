@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "config/config.h"
 #include "count/pipeline.h"
 #include "input/framer.h"
 #include "metrics/exposition.h"
@@ -15,9 +16,10 @@ class Counter {
  public:
   static constexpr Time kStart{std::chrono::seconds(1'798'869'000)};  // 2027-01-02T05:50:00Z
 
-  explicit Counter(const TallyOptions& limits = {}, const DecodeOptions& options = {})
+  explicit Counter(const TallyOptions& limits = {}, DecodeOptions options = {})
       : pipeline_(
             limits, [this](Level, const std::string& text) { notices.push_back(text); }, now) {
+    if (options.formats == nullptr) options.formats = ReadConfig("").defaults.formats;
     pipeline_.Configure({}, options);
   }
 

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <nlohmann/json.hpp>
+
 #include "decode/reading.h"
 
 namespace throttlewatch::test {
@@ -16,7 +18,9 @@ std::string DockerLine(const std::string& text, const std::string& stream = "std
   return line + R"(","stream":")" + stream + "\"}\n";
 }
 
-std::string LongRefusal() { return R"({"pad":")" + std::string(20000, 'x') + R"(","status":429})"; }
+std::string LongRefusal() {
+  return R"({"pad":")" + std::string(20000, 'x') + R"(","status":429,"api":"a"})";
+}
 
 TEST(Envelopes, APrefixMayNameTheService) {
   for (const auto& [prefix, service] : std::map<std::string, std::string>{
@@ -44,8 +48,8 @@ TEST(Envelopes, MonologNamesTheEventBeforeTheObjectAndWritesMoreAfter) {
 }
 
 TEST(Envelopes, JsonInAStringTakesWhatItLacksFromItsWrapper) {
-  const SeenEvent event =
-      EventOf(R"("_SYSTEMD_UNIT":"app.service","time":"T","MESSAGE":"{\"status\":429}")");
+  const SeenEvent event = EventOf(
+      R"("_SYSTEMD_UNIT":"app.service","time":"T","MESSAGE":"{\"status\":429,\"api\":\"a\"}")");
   EXPECT_EQ(event.service, "app");
   EXPECT_EQ(event.time, "T");
 }
@@ -53,8 +57,8 @@ TEST(Envelopes, JsonInAStringTakesWhatItLacksFromItsWrapper) {
 TEST(Envelopes, CriPartsJoinWithinTheirStream) {
   const Reading reading = ReadText(
       "2027-01-02T05:49:19Z stdout P {\"status\":4\n"
-      "2027-01-02T05:49:19Z stderr F {\"status\":200}\n"
-      "2027-01-02T05:49:19Z stdout F 29}\n");
+      "2027-01-02T05:49:19Z stderr F {\"status\":200,\"api\":\"a\"}\n"
+      "2027-01-02T05:49:19Z stdout F 29,\"api\":\"a\"}\n");
   ASSERT_EQ(reading.events.size(), 2);
   EXPECT_EQ(reading.events[1].status, 429);
 }
@@ -78,7 +82,7 @@ TEST(Envelopes, DockerPartsJoinWithOrWithoutTheLastNewline) {
       const std::string whole = (cut == 5 ? kRefusal : LongRefusal()) + ending;
       const std::string text = DockerLine(whole.substr(0, cut)) + DockerLine("noise\n", "stderr") +
                                DockerLine(whole.substr(cut)) + DockerLine(kRefusal + ending);
-      EXPECT_THAT(ReadText(text).causes, ElementsAre("not_json", "counted", "counted")) << cut;
+      EXPECT_THAT(ReadText(text).causes, ElementsAre("plain_text", "counted", "counted")) << cut;
     }
   }
 }
@@ -90,7 +94,29 @@ TEST(Envelopes, WhereAShipperStripsNewlinesOneOddLineDoesNotSwallowTheRest) {
   EXPECT_THAT(ReadText(DockerLine(LongRefusal()) + after).causes,
               ElementsAre("counted", "counted", "counted"));
   EXPECT_THAT(ReadText(DockerLine(std::string(20000, 'x')) + after).causes,
-              ElementsAre("not_json", "counted", "counted"));
+              ElementsAre("plain_text", "counted", "counted"));
+}
+
+TEST(Envelopes, TextMayStandBeforeAndAfterTheObjectInAnyOfThem) {
+  const std::string text = "INFO done: " + kRefusal + ", at last.";
+  const std::string quoted = nlohmann::json(text).dump();
+  for (const std::string& line :
+       {text, "<14>app: " + text, "2027-01-02T05:49:19Z stdout F " + text, DockerLine(text + "\n"),
+        "worker-1  | " + text, R"({"SYSLOG_IDENTIFIER":"app","MESSAGE":)" + quoted + "}",
+        R"({"textPayload":)" + quoted + "}", R"({"msg":)" + quoted + "}"}) {
+    EXPECT_EQ(ReadText(line).Only().name, "a") << line;
+  }
+}
+
+TEST(Envelopes, ARepeatedMessageCountsAsOftenAsItSays) {
+  const Reading reading = ReadText(
+      "Jan  2 05:49:19 host app[1]: failed: status 429\n"
+      "Jan  2 05:49:20 host app[1]: message repeated 7 times: [ failed: status 429]\n");
+  EXPECT_EQ(reading.Total(&Caller::rate_limited), 8);
+}
+
+TEST(Envelopes, ProseAfterATimeNamesNoService) {
+  EXPECT_EQ(ReadText("2027-01-02T05:49:19Z Upload failed: status 429").Only().service, "unknown");
 }
 
 TEST(Sentences, HttpxIsReadFromPlainText) {

@@ -71,6 +71,18 @@ const std::vector<ProviderRow> kProviderRows = {
      R"("X-RateLimit-Limit":"100","X-RateLimit-Reset":"2027-01-02T06:01Z","RateLimit-Reason":"burst")",
      "burst 100 ? @60"},
     {"Shopify", R"("X-Shopify-Shop-Api-Call-Limit":"32/40")", "default 40 8"},
+    {"AzureResourceManager",
+     R"("x-ms-ratelimit-remaining-subscription-reads":"11999",)"
+     R"("x-ms-ratelimit-remaining-resource":"Microsoft.Compute/Get3Min;0,Microsoft.Compute/Get30Min;7")",
+     "subscription-reads ? 11999; Microsoft.Compute/Get3Min ? 0; Microsoft.Compute/Get30Min ? 7"},
+    {"HubSpot",
+     R"("X-HubSpot-RateLimit-Max":"100","X-HubSpot-RateLimit-Remaining":"0",)"
+     R"("X-HubSpot-RateLimit-Interval-Milliseconds":"10000","X-HubSpot-RateLimit-Daily":"5000",)"
+     R"("X-HubSpot-RateLimit-Daily-Remaining":"4000")",
+     "default 100 0; daily 5000 4000"},
+    {"Salesforce",
+     R"x("Sforce-Limit-Info":"api-usage=25/5000; per-app-api-usage=17/250(appName=a)")x",
+     "api-usage 5000 4975; per-app-api-usage 250 233"},
     {"DockerHub", R"("ratelimit-limit":"100;w=21600","ratelimit-remaining":"76;w=21600")",
      "default 100 76"},
     {"Envoy", R"("X-RateLimit-Limit":"20, 20;w=1, 900;w=3600","X-RateLimit-Reset":"1")",

@@ -2,14 +2,19 @@
 
 #include <stdexcept>
 
+#include "config/config.h"
 #include "input/framer.h"
+#include "support/files.h"
 
 namespace throttlewatch::test {
 namespace {
 
 class Recorder final : public Inspector {
  public:
-  explicit Recorder(const DecodeOptions& options) { pipeline_.Configure({}, options); }
+  explicit Recorder(DecodeOptions options) {
+    if (options.formats == nullptr) options.formats = ReadConfig("").defaults.formats;
+    pipeline_.Configure({}, options);
+  }
 
   void Feed(std::string_view text, size_t max_line_bytes) {
     StreamFramer framer(max_line_bytes, source_);
@@ -41,7 +46,8 @@ class Recorder final : public Inspector {
     for (const auto& [name, value] : event.labels) seen.labels[std::string(name)] = value;
   }
 
-  void OnCause(const Source& /*source*/, Cause cause, std::string_view key) override {
+  void OnCause(const Source& /*source*/, Cause cause, const CauseDetail& detail) override {
+    const std::string_view key = detail.key;
     reading_.causes.push_back(std::string(Describe(cause).name) + (key.empty() ? "" : ":") +
                               std::string(key));
   }
@@ -60,6 +66,26 @@ const SeenEvent& Reading::Only() const {
   std::string outcome;
   for (const std::string& cause : causes) outcome += " " + cause;
   throw std::runtime_error(std::to_string(events.size()) + " events, not one; causes:" + outcome);
+}
+
+uint64_t Reading::Total(uint64_t Caller::*counter) const {
+  uint64_t total = 0;
+  for (const Caller& caller : snapshot.callers) total += caller.*counter;
+  return total;
+}
+
+std::vector<std::vector<std::string>> ReadTable(const std::string& path) {
+  const std::string text = ReadFile(path);
+  std::string_view rest = text;
+  TakeUntil(rest, '\n');
+  std::vector<std::vector<std::string>> rows;
+  while (!rest.empty()) {
+    std::vector<std::string>& cells = rows.emplace_back();
+    for (std::string_view line = TakeUntil(rest, '\n'); !line.empty();) {
+      cells.emplace_back(TakeUntil(line, '\t'));
+    }
+  }
+  return rows;
 }
 
 Reading ReadText(std::string_view text, const DecodeOptions& options) {

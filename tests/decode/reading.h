@@ -30,6 +30,9 @@ struct Reading {
   // Throws unless there was exactly one.
   const SeenEvent& Only() const;
 
+  // One counter, summed over the callers.
+  uint64_t Total(uint64_t Caller::*counter) const;
+
   std::vector<SeenEvent> events;
   std::vector<std::string> causes;  // in order: "counted", or with a key, "bad_field:limit"
   std::vector<std::string> notices;
@@ -40,6 +43,9 @@ Reading ReadText(std::string_view text, const DecodeOptions& options = {});
 
 // Each line is a datagram of its own, which ends in `ending`.
 Reading ReadDatagrams(std::string_view lines, std::string_view ending = {});
+
+// The rows of a file of tab-separated values, without its heading.
+std::vector<std::vector<std::string>> ReadTable(const std::string& path);
 
 // The one event of an object with these members.
 SeenEvent EventOf(const std::string& members, const DecodeOptions& options = {});

@@ -22,23 +22,15 @@ void PrintTo(const SampleRow& row, std::ostream* out) { *out << row.file; }
 std::string SamplePath(const std::string& file) { return SourcePath("tests/data/samples/" + file); }
 
 std::vector<SampleRow> SampleIndex() {
-  const std::string index = ReadFile(SamplePath("index.tsv"));
-  std::string_view rest = index;
-  TakeUntil(rest, '\n');
   std::vector<SampleRow> rows;
-  while (!rest.empty()) {
-    std::string_view line = TakeUntil(rest, '\n');
-    std::array<std::string, 6> cells;
-    for (std::string& cell : cells) cell = TakeUntil(line, '\t');
+  for (const std::vector<std::string>& cells : ReadTable(SamplePath("index.tsv"))) {
     rows.push_back({cells[0], std::stoul(cells[2]), std::stoul(cells[3]), cells[4], cells[5]});
   }
   return rows;
 }
 
 void ExpectAnswer(const SampleRow& row, const Reading& reading) {
-  uint64_t requests = 0;
-  for (const Caller& caller : reading.snapshot.callers) requests += caller.requests;
-  ASSERT_EQ(requests, row.requests);
+  ASSERT_EQ(reading.Total(&Caller::requests), row.requests);
 
   const Caller& busiest =
       *std::max_element(reading.snapshot.callers.begin(), reading.snapshot.callers.end(),

@@ -61,9 +61,9 @@ TEST(SavedFiles, ALineWithAnyByteChangedHasAnOutcomeAndSparesTheNext) {
   }
 }
 
-TEST(SavedFiles, WhatIsNotAnObjectIsMalformed) {
+TEST(SavedFiles, WhatIsNotAnObjectIsPlainText) {
   for (const char* line : {"Traceback (most recent call last):", "429", "null", "[1,2]", "\"a\""}) {
-    EXPECT_THAT(ReadText(line).causes, ElementsAre("not_json")) << line;
+    EXPECT_THAT(ReadText(line).causes, ElementsAre("plain_text")) << line;
   }
 }
 

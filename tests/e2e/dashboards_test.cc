@@ -163,7 +163,7 @@ TEST(PrometheusDashboards, ShowAnIncidentOnTwoHosts) {
   const Prometheus prometheus({small.http_port(), large.http_port()}, {.history = QuietHistory()});
   ASSERT_TRUE(prometheus.Finds("throttlewatch_quota_limit == 1000"));
 
-  AppendFile(small_dir / "app.log", IncidentLines(599, 400, 60, 700, 10, 90) + "a stack trace\n");
+  AppendFile(small_dir / "app.log", IncidentLines(599, 400, 60, 700, 10, 90) + "{\"cut short\n");
   AppendFile(large_dir / "app.log",
              IncidentLines(8600, 400, 90, 500, 810, 90) +
                  RequestLine("mail", "send", 200, R"(,"duration_ms":80)" + Times(1900)) +

@@ -57,7 +57,7 @@ TEST(Files, ABadLineCostsOnlyItselfAndIsLoggedByPlaceNotByText) {
   ASSERT_TRUE(agent.Shows("requests_total", {}, 2));
   const Samples samples = agent.Scrape();
   EXPECT_EQ(samples.Sum("lines_total"), 4);
-  EXPECT_EQ(samples.Sum("line_problems_total", {{"cause", "not_json"}}), 1);
+  EXPECT_EQ(samples.Sum("lines_total", {{"result", "ignored"}}), 1);
   EXPECT_EQ(samples.Sum("line_problems_total", {{"cause", "broken_json"}}), 1);
   EXPECT_TRUE(agent.Logs("app.log:2"));
   EXPECT_THAT(agent.log(), testing::Not(testing::HasSubstr("hunter2")));

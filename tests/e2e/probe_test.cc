@@ -59,6 +59,17 @@ TEST(Probe, MeasuresMomentsFromTheServersOwnClock) {
   EXPECT_EQ(json["quotas"][0]["reset_after_seconds"], 90);
 }
 
+TEST(Probe, KnowsARefusalByItsHeadersOrItsBodyAndPrintsNoneOfTheBody) {
+  const HttpSink provider({{403, {{"Retry-After", "60"}, {"X-RateLimit-Remaining", "4100"}}},
+                           {403, {}, R"({"message":"You have exceeded a secondary rate limit."})"},
+                           {403, {}, R"({"message":"Bad credentials"})"}});
+  EXPECT_THAT(RunProbe({provider.Url()}).out, testing::StartsWith("HTTP 403: rate limited\n"));
+  const std::string by_body = RunProbe({provider.Url()}).out;
+  EXPECT_THAT(by_body, testing::StartsWith("HTTP 403: rate limited\n"));
+  EXPECT_THAT(by_body, testing::Not(testing::HasSubstr("secondary")));
+  EXPECT_THAT(RunProbe({provider.Url()}).out, testing::StartsWith("HTTP 403: not authorised"));
+}
+
 TEST(Probe, SendsTheMethodHeadersAndBodyThatItIsGiven) {
   const HttpSink provider;
   const TempDir dir;

@@ -24,7 +24,7 @@ constexpr std::string_view kEveryEvent = R"(
 {"event":"cache_hit","service":"s","cache":"c","event_count":3}
 {"event":"cache_miss","service":"s","cache":"c"}
 {"event":"worker_started"}
-plain text
+{"event":"cut sho
 )";
 
 TEST(Serving, EveryKindOfEventReachesItsMetricAndPromtoolFindsNoFault) {

@@ -1,6 +1,7 @@
 // Any bytes, read as a log, must leave counts that make sense and that can be saved and loaded.
 #include <utf8.h>
 
+#include "config/formats.h"
 #include "count/pipeline.h"
 #include "input/framer.h"
 #include "require.h"
@@ -12,8 +13,10 @@ namespace {
 void Decode(std::string_view text) {
   const Time now{std::chrono::seconds(1'800'000'000)};
   // Small limits, so that short inputs reach them.
-  const DecodeOptions options{
-      .labels = {{"version", "version"}}, .max_label_bytes = 40, .max_line_bytes = 2048};
+  const DecodeOptions options{.labels = {{"version", "version"}},
+                              .formats = ReadFormats(std::nullopt),
+                              .max_label_bytes = 40,
+                              .max_line_bytes = 2048};
   Pipeline pipeline(
       {.max_callers = 4, .max_codes = 3, .max_dimensions = 2, .max_remembered_refusals = 16},
       [](Level, const std::string&) {}, now);

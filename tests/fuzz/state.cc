@@ -12,7 +12,7 @@ void GoOnFrom(const SavedState& state) {
 
   const Time now{std::chrono::seconds(1'800'000'000)};
   Tally tally({.max_callers = 4, .max_remembered_refusals = 16}, now);
-  tally.Restore(*state.snapshot, state.recollection, now);
+  tally.Restore(*state.snapshot, state.matches, now);
   tally.Expire(now);
   const Snapshot snapshot = tally.Take(now, true);
   for (const Caller& caller : snapshot.callers) {

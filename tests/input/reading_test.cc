@@ -129,9 +129,9 @@ TEST_F(Reading, BusyFileDoesNotStarveANewOne) {
 
 TEST_F(Reading, RestartInsideADockerRecord) {
   ExpectJoinedAcrossARestart(
-      R"({"log":"{\"status\":200,\"request_id\":\"1\"}\n","stream":"stdout"})"
+      R"({"log":"{\"api\":\"a\",\"status\":200,\"request_id\":\"1\"}\n","stream":"stdout"})"
       "\n"
-      R"({"log":"{\"status\":200,","stream":"stdout"})"
+      R"({"log":"{\"api\":\"a\",\"status\":200,","stream":"stdout"})"
       "\n",
       R"({"log":"\"request_id\":\"2\"}\n","stream":"stdout"})"
       "\n");
@@ -139,8 +139,8 @@ TEST_F(Reading, RestartInsideADockerRecord) {
 
 TEST_F(Reading, RestartInsideACriRecordWithTheOtherStreamInBetween) {
   ExpectJoinedAcrossARestart(
-      "2027-01-02T03:04:05.1Z stdout P {\"status\":200,\n"
-      "2027-01-02T03:04:05.2Z stderr F {\"status\":200,\"request_id\":\"1\"}\n",
+      "2027-01-02T03:04:05.1Z stdout P {\"api\":\"a\",\"status\":200,\n"
+      "2027-01-02T03:04:05.2Z stderr F {\"api\":\"a\",\"status\":200,\"request_id\":\"1\"}\n",
       "2027-01-02T03:04:05.3Z stdout F \"request_id\":\"2\"}\n");
 }
 

@@ -138,7 +138,7 @@ void Rig::Start() {
   SavedState state;
   if (!saved_.empty()) {
     state = DecodeState(saved_);
-    pipeline_->tally().Restore(*state.snapshot, state.recollection, now_);
+    pipeline_->tally().Restore(*state.snapshot, state.matches, now_);
   }
   const auto make_source = [this](const std::string& input, const std::string& name) {
     return std::make_unique<Source>(*pipeline_, input, name, static_cast<Inspector*>(this));

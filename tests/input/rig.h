@@ -81,7 +81,7 @@ class Rig : private Inspector {
 
  private:
   void OnEvent(const Source& source, const Event& event, const Fields& fields) override;
-  void OnCause(const Source&, Cause, std::string_view) override {}
+  void OnCause(const Source&, Cause, const CauseDetail&) override {}
   void Date(const Descriptor& file);
 
   TempDir folder_;

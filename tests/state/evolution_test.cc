@@ -114,18 +114,11 @@ TEST(StateEvolution, UnknownSectionsOfEveryWireTypeAreSkipped) {
 }
 
 TEST(StateEvolution, RingsThatTheFileLacksAreEmpty) {
-  const Recollection rings = OpenFileWithRings<2>().recollection;
-  EXPECT_EQ(rings[0].at(0).id, 1u);
-  EXPECT_EQ(rings[1].at(0).id, 2u);
-  for (size_t i = 2; i < rings.size(); ++i) EXPECT_THAT(rings[i], IsEmpty());
-}
-
-TEST(StateEvolution, RingsThatThisReleaseLacksAreSkipped) {
-  const Recollection rings = OpenFileWithRings<std::tuple_size_v<Recollection> + 2>().recollection;
-  for (size_t i = 0; i < rings.size(); ++i) {
-    ASSERT_EQ(rings[i].size(), 1u);
-    EXPECT_EQ(rings[i][0].id, i + 1);
-  }
+  const SavedMatches matches = OpenFileWithRings<2>().matches;
+  EXPECT_EQ(matches.halves.at(0).id, 1u);
+  EXPECT_EQ(matches.refusals.at(0).id, 2u);
+  EXPECT_THAT(matches.retries, IsEmpty());
+  EXPECT_THAT(matches.failures, IsEmpty());
 }
 
 TEST(StateEvolution, CountersFollowTheirNames) {

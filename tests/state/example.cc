@@ -8,8 +8,6 @@
 namespace throttlewatch::test {
 namespace {
 
-// Version 1 had these, and numbered their values in this order.
-constexpr size_t kFirstRings = 3;
 constexpr auto kFirstCauses = std::to_array<std::string_view>(
     {"counted", "no_event", "inbound", "no_upstream", "ignore_rule", "not_json", "broken_json",
      "utf16", "message_withheld", "oversized", "invalid_utf8", "bad_field", "duration_unit",
@@ -100,15 +98,15 @@ struct Walker {
     for (uint32_t& line : position.head_lines) visit(name, line);
   }
 
-  void Walk(std::vector<Note>& notes) {
-    for (Note& note : notes) {
-      visit("note", note.group, note.id, note.count, note.arrived, note.logged, note.wait,
-            note.flags);
-    }
+  void Walk(Note& note) {
+    visit("note", note.group, note.id, note.count, note.arrived, note.logged, note.wait,
+          note.flags);
   }
 
   void Walk(SavedState& state) {
-    for (size_t ring = 0; ring < kFirstRings; ++ring) Walk(state.recollection[ring]);
+    for (std::vector<Note>* ring : NoteRings(state.matches)) {
+      for (Note& note : *ring) Walk(note);
+    }
     Positions& positions = state.positions;
     for (auto& [input, since] : positions.followed_since_ns) visit(input.c_str(), since);
     for (auto& [origin, input] : positions.unsettled) visit(origin.c_str(), input);
@@ -139,9 +137,16 @@ struct Walker {
   }
 
   // What has been added to the state since the fixtures of versions 1 and 2 were written.
-  void WalkAdditions([[maybe_unused]] Snapshot& snapshot, SavedState& state) {
-    for (size_t ring = kFirstRings; ring < state.recollection.size(); ++ring) {
-      Walk(state.recollection[ring]);
+  void WalkAdditions(Snapshot& snapshot, SavedState& state) {
+    for (Caller& caller : snapshot.callers) visit("caller", caller.has_library_lines);
+    for (Note& note : state.matches.halves) visit("note", note.seconds_taken);
+    for (std::vector<SeenAttempt>* ring : {&state.matches.records, &state.matches.failures}) {
+      for (SeenAttempt& attempt : *ring) {
+        Walk(attempt);
+        visit("attempt", attempt.caller, attempt.row, attempt.own_id, attempt.provider,
+              attempt.status, attempt.awaited, attempt.pause);
+        for (uint16_t& wording : attempt.wordings) visit("attempt", wording);
+      }
     }
   }
 
@@ -185,8 +190,8 @@ SavedState ExampleState(Members members) {
   snapshot->queues.resize(1);
   snapshot->caches.resize(1);
   SavedState state{.snapshot = snapshot};
-  const size_t rings = members == Members::kAll ? state.recollection.size() : kFirstRings;
-  for (size_t ring = 0; ring < rings; ++ring) state.recollection[ring].resize(1);
+  for (std::vector<Note>* ring : NoteRings(state.matches)) ring->resize(1);
+  if (members == Members::kAll) state.matches.records = state.matches.failures = {{}};
   state.positions = {.followed_since_ns = {{"/logs/*.log", 0}},
                      .unsettled = {{"/logs/a.log", ""}},
                      .files = {{.head_lines = {0, 0}}},

@@ -18,4 +18,9 @@ SavedState ExampleState(Members members = Members::kAll);
 // Every saved value as text, one group a line. It shares no code with the format.
 std::string ListValues(const SavedState& state);
 
+// The lists of notes that every format version has.
+inline std::array<std::vector<Note>*, 3> NoteRings(SavedMatches& matches) {
+  return {&matches.halves, &matches.refusals, &matches.retries};
+}
+
 }  // namespace throttlewatch::test

@@ -26,9 +26,7 @@ size_t SavedBytes(std::string_view description, const SavedState& state) {
 }
 
 size_t CountNotes(const SavedState& state) {
-  size_t notes = 0;
-  for (const std::vector<Note>& ring : state.recollection) notes += ring.size();
-  return notes;
+  return state.matches.halves.size() + state.matches.refusals.size() + state.matches.retries.size();
 }
 
 TEST(StateSize, OfTwoThousandBusyCallers) {

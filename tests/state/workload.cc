@@ -45,9 +45,10 @@ class Traffic {
                                 .remaining = status == 429 ? 0 : std::floor(Uniform(1, 1000)),
                                 .reset_after = std::ceil(Uniform(0, 60))};
     tally_.Add({.kind = Kind::kRequest,
-                .count = count,
+                .refused = status == 429,
                 .status = status,
                 .attempt = attempt,
+                .count = count,
                 .service = callers_[caller].service,
                 .name = callers_[caller].api,
                 .request_id = id,
@@ -60,7 +61,7 @@ class Traffic {
 
   SavedState Save() {
     return {.snapshot = std::make_shared<Snapshot>(tally_.Take(now_)),
-            .recollection = tally_.Recall(now_)};
+            .matches = tally_.Recall(now_)};
   }
 
  private:

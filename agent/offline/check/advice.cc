@@ -37,7 +37,7 @@ void AdviseOnUnreadLines(const Survey& survey, std::vector<Advice>& all) {
   if (survey.snapshot.totals.Lines(Result::kCounted) > 0) return;
   const bool lacks_events =
       std::any_of(survey.causes.begin(), survey.causes.end(), [](const CauseSighting& seen) {
-        return seen.cause == Cause::kNoEvent || seen.cause == Cause::kNotJson;
+        return seen.cause == Cause::kNoEvent || seen.cause == Cause::kPlainText;
       });
   if (survey.causes.empty()) {
     all.push_back({"nothing_counted", "Nothing would be counted: the log is empty."});

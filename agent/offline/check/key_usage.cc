@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "decode/values.h"
-
 namespace throttlewatch {
 namespace {
 
@@ -19,59 +17,10 @@ bool IsUnnoted(const Keys& noted, const Key* key) {
   return noted.size() < noted.capacity();
 }
 
-bool WasUsed(Field field, const Event& event, const Fields& fields) {
-  using enum Field;
-  const std::string_view text = fields[field].text;
-  const bool is_look_up = event.kind == Kind::kCacheHit || event.kind == Kind::kCacheMiss;
-  const bool has_api = !is_look_up && event.kind != Kind::kQueueBacklog;
-  switch (field) {
-    case kEvent:
-      return ParseKind(text) != Kind::kNone;
-    case kMessage:
-      // With neither an event nor a status beside it, only its words can have made the event.
-      return !fields.Has(kEvent) &&
-             (!fields.HasAny(kStatus, kUpstreamStatus) || ParseKind(text) != Kind::kNone);
-    case kService:
-    case kLoggerName:
-    case kUnit:
-    case kTag:
-      return event.service.data() == Trim(text).data();
-    case kApi:
-      return has_api;
-    case kUrl:
-      return has_api && !fields.Has(kApi);
-    case kHost:
-      return has_api && !fields.HasAny(kApi, kUrl) && fields.Has(kPath);
-    case kPath:
-      return has_api && !fields.HasAny(kApi, kUrl);
-    case kStatus:
-      return !fields.Has(kUpstreamStatus) && event.status != 0 && ParseStatus(text) != 0;
-    case kUpstreamStatus:
-    case kAttempt:
-    case kRetryCount:
-    case kBatchSize:
-      return event.IsAttempt();
-    case kDuration:
-      return Known(event.duration_seconds);
-    case kRetryAfter:
-      return Known(event.retry_after_seconds);
-    case kLimit:
-    case kRemaining:
-    case kReset:
-    case kDimension:
-      return !event.quotas.empty();
-    case kQueue:
-    case kDepth:
-      return event.kind == Kind::kQueueBacklog;
-    case kCache:
-      return is_look_up;
-    case kTime:
-    case kRequestId:
-    case kEventCount:
-      return true;
-    default:
-      return false;
-  }
+// A message is used when it names the event, and a logger, unit or tag when it names the service.
+Field ShownAs(Field field) {
+  if (field == Field::kMessage) return Field::kEvent;
+  return field > Field::kLevel ? Field::kService : field;
 }
 
 Field FieldOf(HeaderRole role) {
@@ -81,6 +30,7 @@ Field FieldOf(HeaderRole role) {
       return Field::kLimit;
     case HeaderRole::kRemaining:
     case HeaderRole::kUsedOfSize:
+    case HeaderRole::kRemainingByPolicy:
     case HeaderRole::kCombined:
       return Field::kRemaining;
     case HeaderRole::kReset:
@@ -104,22 +54,16 @@ void KeyUsage::StartLog() {
 }
 
 void KeyUsage::Note(const Event& event, const Fields& fields) {
-  // Nearly every line has a `level`, which gives no value.
-  constexpr uint32_t kLevelBit = 1U << static_cast<unsigned>(Field::kLevel);
-  for (uint32_t left = fields.present() & ~kLevelBit; left != 0; left &= left - 1) {
+  for (FieldSet left = fields.used; left != 0; left &= left - 1) {
     const auto field = static_cast<Field>(std::countr_zero(left));
     auto& noted = noted_[static_cast<size_t>(field)];
     const Key* key = fields[field].key;
     if (!noted.empty() && noted.front() == key) continue;
-    if (!IsUnnoted(noted, key) || !WasUsed(field, event, fields)) continue;
+    if (!IsUnnoted(noted, key)) continue;
     noted.push_back(key);
-    // The keys that only say what kind of line this is are used only to name its service.
-    Add(field == Field::kMessage  ? Field::kEvent
-        : field > Field::kMessage ? Field::kService
-                                  : field,
-        *key);
+    Add(ShownAs(field), *key);
   }
-  for (const Value& header : fields.headers) {
+  for (const FieldValue& header : fields.headers) {
     if (!IsUnnoted(noted_headers_, header.key)) continue;
     const Field field = FieldOf(header.key->header->role);
     if (field == Field::kRetryAfter ? !Known(event.retry_after_seconds) : event.quotas.empty()) {

@@ -70,7 +70,8 @@ class Surveyor final : private Inspector, private LineSink {
     survey_.numbers_attempts |= event.attempt != 0;
   }
 
-  void OnCause(const Source& /*source*/, Cause cause, std::string_view key) override {
+  void OnCause(const Source& /*source*/, Cause cause, const CauseDetail& detail) override {
+    const std::string_view key = detail.key;
     if (cause == Cause::kCounted) return;
     if (cause == Cause::kNoEvent && guesses_left_ > 0) Guess();
     auto& causes = survey_.causes;

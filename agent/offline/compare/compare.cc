@@ -78,7 +78,7 @@ class Comparer {
       each->retried.Add(Real(verdict.retries), Real(verdict.requests));
     }
     side.ratio_known = side.ratio_known || counted.caller->ratio_known;
-    if (Known(event.duration_seconds) && verdict.durations > 0 && !event.IsRefusal()) {
+    if (Known(event.duration_seconds) && verdict.durations > 0 && !event.refused) {
       const double count = Real(verdict.durations);
       side.log_latency.Add(count * std::log(std::max(event.duration_seconds, 1e-4)), count);
     }

@@ -37,6 +37,7 @@ class HeldEvent {
   void ForEachView(const Visit& visit) {
     visit(event_.service);
     visit(event_.name);
+    visit(event_.provider);
     visit(event_.request_id);
     visit(event_.time);
     for (QuotaReading& quota : quotas_) visit(quota.dimension);

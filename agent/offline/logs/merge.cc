@@ -79,7 +79,7 @@ class MergedLogs::Feed final : private Inspector {
     slot.settled = false;
   }
 
-  void OnCause(const Source& /*source*/, Cause /*cause*/, std::string_view /*key*/) override {}
+  void OnCause(const Source& /*source*/, Cause /*cause*/, const CauseDetail& /*detail*/) override {}
 
   void Refill() {
     for (size_t i = next_; i < count_ && next_ > 0; ++i) std::swap(held_[i - next_], held_[i]);

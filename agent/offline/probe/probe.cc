@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "common/headers.h"
-#include "event/event.h"
 #include "offline/print/table.h"
 
 namespace throttlewatch {
@@ -56,12 +55,16 @@ ProbeResult ReadProbeReply(const HttpReply& reply, const Secrets& secrets, Time 
     if (auto rule = FindHeaderRule(Fold(name)))
       reader.Add(rules.emplace_back(std::move(*rule)), value);
   }
-  const Event event{.kind = Kind::kRequest, .status = reply.status, .quotas = reader.Finish()};
-  result.rate_limited = event.IsRefusal();
-  result.retry_after_seconds = UnlessSecret(reader.RetryAfter(EpochSeconds(now)), secrets);
+  const std::span<const QuotaReading> quotas = reader.Finish();
+  const double retry_after = reader.RetryAfter(EpochSeconds(now));
+  result.rate_limited = IsRefusal({.status = reply.status,
+                                   .has_retry_after = Known(retry_after),
+                                   .says_throttled = BodySaysThrottled(reply.status, reply.body),
+                                   .quotas = quotas});
+  result.retry_after_seconds = UnlessSecret(retry_after, secrets);
   // A reset is a moment on the server's clock, which may not be ours.
   const double sent = EpochSeconds(ParseStamp(reply.Header("Date")).value_or(Stamp{now}).at);
-  for (const QuotaReading& quota : event.quotas) {
+  for (const QuotaReading& quota : quotas) {
     const std::string name = ValidUtf8(quota.dimension);
     const bool secret =
         name != kDefaultLabel && secrets.AppearIn(CutUtf8(name, 2 * kLongestDimension));

@@ -39,9 +39,8 @@ void Profile::Add(const Event& event, const Origin& origin, const Verdict& verdi
   const bool refused = verdict.rate_limited > 0;
   numbers_attempts = numbers_attempts || event.attempt > 0;
   sampled = sampled || event.count > 1;
-  if (event.retry_after_seconds > longest_retry_after) {
-    longest_retry_after = event.retry_after_seconds;
-  }
+  const double retry_after = event.SureRetryAfter();
+  if (retry_after > longest_retry_after) longest_retry_after = retry_after;
   if (refused &&
       (event.attempt > 0 || (!event.request_id.empty() && event.id_owner == IdOwner::kCall))) {
     traceable_refusals += Real(verdict.rate_limited);
@@ -53,15 +52,15 @@ void Profile::Add(const Event& event, const Origin& origin, const Verdict& verdi
   }
 
   if (verdict.requests == 0) {
-    excerpt.Amend(refused, event.retry_after_seconds);
-    if (Known(event.retry_after_seconds)) refusal_.retry_after = event.retry_after_seconds;
+    excerpt.Amend(refused, retry_after);
+    if (Known(retry_after)) refusal_.retry_after = retry_after;
     return;
   }
   refusal_ = {refused && origin.own_time ? origin.at : kNoTime, std::max(event.attempt, 1),
-              event.retry_after_seconds};
+              retry_after};
   if (origin.at == kNoTime) return;
   excerpt.Add({origin.at, static_cast<float>(event.duration_seconds),
-               static_cast<float>(event.retry_after_seconds), refused});
+               static_cast<float>(retry_after), refused});
 }
 
 void Profile::AddTimed(Time at, const Verdict& verdict) {
@@ -98,7 +97,7 @@ void Profile::AddRetry(const Event& event, const Origin& origin, const Verdict& 
 }
 
 void Profile::AddQuotas(const Event& event, Time at) {
-  uint64_t& like_this = with_quotas_[event.IsRefusal() ? 1 : 0];
+  uint64_t& like_this = with_quotas_[event.refused ? 1 : 0];
   for (const QuotaReading& reading : event.quotas) {
     auto quota = std::find_if(quotas.begin(), quotas.end(), [&](const QuotaHistory& known) {
       return known.dimension == reading.dimension;

@@ -58,8 +58,8 @@ class Reporter {
     entry->profile.Add(event, origin, verdict);
     if (origin.at == kNoTime) return;
     Bin& bin = report_.timeline.At(origin.at);
-    bin.all += Real(verdict.requests);
-    bin.some += Real(verdict.rate_limited);
+    bin.all += Real(verdict.requests - counted.moved);
+    bin.some += Real(verdict.rate_limited - counted.moved);
     bin.retries += Real(verdict.retries);
   }
 

@@ -51,7 +51,7 @@ class Tracer {
     if (verdict.rate_limited > 0) step.rate_limited = true;
     if (verdict.early_retries > 0) step.early = true;
     if (Known(event.duration_seconds)) step.duration_seconds = event.duration_seconds;
-    if (Known(event.retry_after_seconds)) step.retry_after_seconds = event.retry_after_seconds;
+    if (Known(event.SureRetryAfter())) step.retry_after_seconds = event.SureRetryAfter();
   }
 
   const ReadRequest& request_;

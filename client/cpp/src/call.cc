@@ -30,8 +30,11 @@ Limits ReadLimits(const Response& response, Time date) {
   }
 
   const std::span<const QuotaReading> quotas = reader.Finish();
-  Limits limits{.refused = ResponseIsRefusal(response.status, quotas),
-                .retry_after = SpanIfKnown(reader.RetryAfter(EpochSeconds(date)))};
+  Limits limits{.retry_after = SpanIfKnown(reader.RetryAfter(EpochSeconds(date)))};
+  limits.refused = IsRefusal({.status = response.status,
+                              .has_retry_after = limits.retry_after.has_value(),
+                              .says_throttled = BodySaysThrottled(response.status, response.body),
+                              .quotas = quotas});
   for (const QuotaReading& quota : quotas) {
     const auto reset = SpanIfKnown(Known(quota.reset_after) ? quota.reset_after
                                                             : quota.reset_at - EpochSeconds(date));

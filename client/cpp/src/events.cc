@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "common/refusal.h"
 #include "common/text.h"
 #include "common/time.h"
 
@@ -70,6 +71,8 @@ void Events::Attempted(const Call& call, int attempt, int status, const Limits& 
                        Duration took) {
   std::string fields = Identity(call) + Member("attempt", attempt);
   if (status != 0) fields += Member("status", status);
+  // The agent does not see the body, which is where some providers say that they refused.
+  if (limits.refused && status != kTooManyRequests) fields += Member("error_code", "rate_limited");
   fields += Member("duration_ms", static_cast<double>(took.count()) / 1000);
   if (call.batch_size != 0) fields += Member("batch_size", static_cast<double>(call.batch_size));
   fields += Member("retry_after", limits.retry_after) + Member("limit", limits.limit) +

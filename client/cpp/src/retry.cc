@@ -63,7 +63,7 @@ Ending Retrier::Persist(const Call& call, Pacer* pacer, Outcome& outcome) const 
     if (ticket) pacer->Observe(*ticket, limits);
 
     const int status = outcome.response.status;
-    if (status > 0 && status < 400) return Ending::kDone;
+    if (status > 0 && status < 400 && !limits.refused) return Ending::kDone;
     if (!limits.refused && !MayPass(status)) return Ending::kRejected;
     if (!call.read_only && call.idempotency_key.empty()) return Ending::kUnsafeToRetry;
     if (outcome.attempts >= options_.max_attempts) return Ending::kOutOfAttempts;

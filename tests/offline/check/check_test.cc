@@ -67,13 +67,13 @@ TEST_F(Check, ShowsOnlyTheKeysThatWereUsed) {
 
 TEST_F(Check, GivesEachCauseItsCountAndFirstPlace) {
   Log({R"({"status":200})", "{}"});
-  Log({"{}", "", "text", "text"}, "b.log");
+  Log({"{}", "", R"({"cut)", R"({"cut)"}, "b.log");
   const json report = Report({"*.log"});
   EXPECT_EQ(report["lines"],
             json::parse(R"({"counted":1,"ignored":2,"malformed":2,"oversized":0})"));
-  EXPECT_EQ(report["causes"][1]["cause"], "not_json");
+  EXPECT_EQ(report["causes"][1]["cause"], "broken_json");
   EXPECT_THAT(Run({"*.log"}).out, HasSubstr("2  ignored    first at a.log:2  it has neither"));
-  EXPECT_THAT(Run({"*.log"}).out, HasSubstr("2  malformed  first at b.log:3  it holds no JSON"));
+  EXPECT_THAT(Run({"*.log"}).out, HasSubstr("2  malformed  first at b.log:3  its JSON is cut"));
 }
 
 TEST_F(Check, FailsWhenNothingCountsAndGivesALineThatDoes) {

@@ -32,7 +32,7 @@ struct Call {
 };
 
 struct Limits {
-  bool refused = false;  // a 429, or a 403 with nothing remaining
+  bool refused = false;  // for a rate limit, by its status, headers or error code
   std::optional<Duration> retry_after{};
 
   // Of several quotas, the one with least remaining.

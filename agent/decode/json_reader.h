@@ -11,12 +11,15 @@
 
 namespace throttlewatch {
 
-class FieldReader {
+// With simdjson's validator, which is many times quicker than a loop.
+bool IsValidUtf8(std::string_view text);
+
+class JsonReader {
  public:
   enum class Outcome { kRead, kRepaired, kInvalid };
 
-  FieldReader();
-  ~FieldReader();
+  JsonReader();
+  ~JsonReader();
 
   // See LineSink::Expect. It makes Read quicker, and changes no result.
   void Expect(std::string_view bytes);
@@ -25,7 +28,7 @@ class FieldReader {
   Outcome Read(std::string_view text, KeyTable& keys);
 
   // Valid until the next Read.
-  const Fields& fields() const { return fields_; }
+  Fields& fields() { return fields_; }
 
  private:
   class Walker;

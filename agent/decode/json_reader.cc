@@ -1,11 +1,10 @@
-#include "decode/field_reader.h"
+#include "decode/json_reader.h"
 
 #include <algorithm>
 
 #include "common/line_sink.h"
 #include "common/text.h"
 #include "decode/line_batch.h"
-#include "decode/values.h"
 
 namespace throttlewatch {
 namespace {
@@ -14,19 +13,9 @@ namespace ondemand = simdjson::ondemand;
 
 static_assert(kLinePadding >= simdjson::SIMDJSON_PADDING);
 
-// Two keys claim one field. A `status` of "done" must not hide a `res.statusCode`; otherwise the
-// better rank wins, and between equals the later key, as in most JSON readers.
-bool Displaces(const Value& later, const Value& earlier, Field field) {
-  if (field == Field::kStatus) {
-    if (ParseStatus(later.text) == 0) return false;
-    if (ParseStatus(earlier.text) == 0) return true;
-  }
-  return later.key->rank <= earlier.key->rank;
-}
-
 }  // namespace
 
-class FieldReader::Walker {
+class JsonReader::Walker {
  public:
   explicit Walker(Fields& fields) : fields_(fields) {}
 
@@ -62,6 +51,7 @@ class FieldReader::Walker {
   simdjson::error_code WalkDocument(ondemand::document& document, std::string_view text,
                                     bool may_have_escapes) {
     fields_.Clear();
+    bytes_.clear();
     end_ = text.end();
     has_escapes_ = may_have_escapes && text.find('\\') != std::string_view::npos;
     ondemand::object object;
@@ -113,6 +103,7 @@ class FieldReader::Walker {
     }
     ondemand::array array;
     SIMDJSON_TRY(value.get_array().get(array));
+    if ((key.traits & kMayHoldJson) != 0) return TakeBytes(array, key);
     bool first = true;
     for (auto element : array) {
       ondemand::value item;
@@ -121,12 +112,34 @@ class FieldReader::Walker {
       if (token.data() >= end_) return simdjson::TAPE_ERROR;
       if (token.front() == '{') {
         // A list under `data` is a response's rows, not more fields of this line.
-        if (key.path.ends_with("spans")) SIMDJSON_TRY(WalkNested(item, '{', key));
+        if (key.is_error || key.path.ends_with("spans")) SIMDJSON_TRY(WalkNested(item, '{', key));
       } else if (first && token.front() != '[') {
         SIMDJSON_TRY(TakeScalar(item, token, key));
       }
       first = false;
     }
+    return simdjson::SUCCESS;
+  }
+
+  // journalctl writes a message that is not printable UTF-8, such as one with colour codes, as an
+  // array of its bytes. An array of anything else gives its first string.
+  simdjson::error_code TakeBytes(ondemand::array& array, const Key& key) {
+    if (!bytes_.empty()) return simdjson::SUCCESS;  // a value already points into it
+    for (auto element : array) {
+      ondemand::value item;
+      SIMDJSON_TRY(element.get(item));
+      const std::string_view token = item.raw_json_token();
+      if (token.data() >= end_) return simdjson::TAPE_ERROR;
+      if (token.front() == '"' && !fields_.Has(key.field)) {
+        SIMDJSON_TRY(TakeScalar(item, token, key));
+      } else if (const double byte = ParseAmount(token); byte <= UINT8_MAX) {
+        bytes_ += static_cast<char>(static_cast<uint8_t>(byte));
+      }
+    }
+    if (bytes_.empty()) return simdjson::SUCCESS;
+    bytes_ = ValidUtf8(bytes_);
+    bytes_.reserve(bytes_.size() + kLinePadding);
+    fields_.Add({bytes_, &key});
     return simdjson::SUCCESS;
   }
 
@@ -150,43 +163,28 @@ class FieldReader::Walker {
         return simdjson::SUCCESS;
       }
     }
-    Keep({token, &key});
+    fields_.Add({token, &key});
     return simdjson::SUCCESS;
-  }
-
-  [[gnu::always_inline]] void Keep(const Value& value) {
-    const Key& key = *value.key;
-    if (key.field != Field::kNone) {
-      if (!fields_.Has(key.field) || Displaces(value, fields_[key.field], key.field)) {
-        fields_.Set(key.field, value);
-      }
-    } else if (key.header && fields_.headers.size() < fields_.headers.capacity()) {
-      fields_.headers.push_back(value);
-    }
-    for (size_t i = 0; (key.extras >> i) != 0; ++i) {
-      const Value* earlier = fields_.Extra(i);
-      if ((key.extras >> i & 1) != 0 &&
-          (earlier == nullptr || key.containers <= earlier->key->containers)) {
-        fields_.SetExtra(i, value);
-      }
-    }
   }
 
   Fields& fields_;
   LineBatch batch_;
   ondemand::parser parser_;
   std::string repaired_;
+  std::string bytes_;
   KeyTable* keys_ = nullptr;
   const char* end_ = nullptr;
   bool has_escapes_ = false;
 };
 
-FieldReader::FieldReader() : walker_(std::make_unique<Walker>(fields_)) {}
-FieldReader::~FieldReader() = default;
+bool IsValidUtf8(std::string_view text) { return simdjson::validate_utf8(text); }
 
-void FieldReader::Expect(std::string_view bytes) { walker_->Expect(bytes); }
+JsonReader::JsonReader() : walker_(std::make_unique<Walker>(fields_)) {}
+JsonReader::~JsonReader() = default;
 
-FieldReader::Outcome FieldReader::Read(std::string_view text, KeyTable& keys) {
+void JsonReader::Expect(std::string_view bytes) { walker_->Expect(bytes); }
+
+JsonReader::Outcome JsonReader::Read(std::string_view text, KeyTable& keys) {
   return walker_->Read(text, keys);
 }
 

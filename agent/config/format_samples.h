@@ -1,0 +1,13 @@
+// Proves a format by its own samples, which go through the same pipeline as a log.
+#pragma once
+
+#include "decode/log_format.h"
+#include "decode/options.h"
+
+namespace throttlewatch {
+
+// `format` is one of `options.formats`. Throws UserError, with the place of the first sample that
+// the format does not read or that does not count as it says.
+void RunSamples(const LogFormat& format, const DecodeOptions& options);
+
+}  // namespace throttlewatch

@@ -1,0 +1,145 @@
+#include "count/hit_pairs.h"
+
+#include <algorithm>
+
+namespace throttlewatch {
+namespace {
+
+// No call and its retry finish this close together.
+constexpr Duration kSameMoment = std::chrono::milliseconds(5);
+
+enum class Half { kRequest, kHit };
+
+uint64_t GroupOf(uint64_t caller, int status, Half half) {
+  constexpr uint64_t kHitOffset = 1000;  // above every status
+  return Hash(status + (half == Half::kHit ? kHitOffset : 0), caller);
+}
+
+Half HalfOf(const Event& event) {
+  return event.kind == Kind::kRateLimitHit ? Half::kHit : Half::kRequest;
+}
+
+Half OtherHalfOf(const Event& event) {
+  return event.kind == Kind::kRateLimitHit ? Half::kRequest : Half::kHit;
+}
+
+// A job's correlation id is shared by many calls, so it cannot show that two lines are one attempt.
+bool IdNamesCall(const LoggedLine& line) {
+  return line.id != 0 && line.event.id_owner != IdOwner::kJob;
+}
+
+std::optional<Note> UseUp(Note* note, uint64_t most) {
+  if (note == nullptr) return std::nullopt;
+  Note used = *note;
+  used.count = std::min(most, note->count);
+  note->count -= used.count;
+  return used;
+}
+
+Duration TimeTaken(const Event& event) {
+  return Known(event.duration_seconds) ? std::min(FromSeconds(event.duration_seconds), kLongestCall)
+                                       : Duration{};
+}
+
+}  // namespace
+
+HitPairs::HitPairs(size_t capacity) : halves_(capacity, kLongestDelay + kLongestCall) {}
+
+std::optional<Note> HitPairs::TakeOtherHalf(const LoggedLine& line, uint64_t most) {
+  const Event& event = line.event;
+  if (event.Failed()) {
+    Note* note = halves_.FindCompatible(
+        GroupOf(line.caller.labels, event.status, OtherHalfOf(event)), line.id, line.now,
+        [&](const Note& earlier) { return ChooseByTime(line, earlier); });
+    if (note != nullptr) return UseUp(note, most);
+  }
+  return IdNamesCall(line) ? TakeById(line, most) : std::nullopt;
+}
+
+// A backlog arrives all at once, so the lines' own times decide where both have them. A line may be
+// stamped when its call began, so either one's time may be early by as long as its call took.
+Choice HitPairs::ChooseByTime(const LoggedLine& line, const Note& note) const {
+  const Duration waited = line.now - note.arrived;
+  if (waited <= kPairWindow && line.id != 0 && note.id == line.id) return Choice::kTake;
+  const std::optional<Duration> after = line.TimeAfter(note);
+  if (!after) return waited <= kPairWindow ? Choice::kTake : Choice::kStop;
+
+  const Duration note_taken = std::chrono::seconds(note.seconds_taken);
+  if (*after > kPairWindow + longest_call_) return Choice::kStop;
+  if (*after > kPairWindow + note_taken || waited > kLongestDelay + note_taken) {
+    return Choice::kSkip;
+  }
+  if (*after >= Duration{}) return Choice::kTake;
+  return -*after > kPairWindow + TimeTaken(line.event) ? Choice::kSkip : Choice::kFallback;
+}
+
+// The statuses differ, or are those of a success, so only the id can tie the two lines.
+std::optional<Note> HitPairs::TakeById(const LoggedLine& line, uint64_t most) {
+  const Event& event = line.event;
+  const uint64_t key = line.caller.labels ^ line.id;
+  RecentId& recent = PlaceOf(key);
+  const bool is_hit = HalfOf(event) == Half::kHit;
+  if (!recent.IsOf(key, line.now) || recent.is_hit == is_hit) return std::nullopt;
+  if (event.attempt > 0 && recent.attempt > 0 && event.attempt != recent.attempt) {
+    return std::nullopt;
+  }
+  if (is_hit && !event.status_is_assumed && event.status != recent.status) return std::nullopt;
+  if (is_hit && !recent.failed) {
+    const int flags = kRetryJudged | (recent.had_duration ? kHadDuration : 0) |
+                      (recent.had_batch ? kHadBatch : 0);
+    recent = {};
+    return Note{.id = line.id, .count = 1, .flags = static_cast<uint16_t>(flags)};
+  }
+  // After a 500, a hit is more likely the retry's than another line about the same attempt.
+  const int request_status = is_hit ? recent.status : event.status;
+  if (request_status >= kFirstErrorStatus && !IsUsedForRefusals(request_status))
+    return std::nullopt;
+  Note* note = halves_.Find(GroupOf(line.caller.labels, recent.status, OtherHalfOf(event)), line.id,
+                            line.now, [&](const Note& earlier) {
+                              const bool fits = is_hit || CanBeOneAttempt(line, recent, earlier);
+                              return fits ? ChooseByTime(line, earlier) : Choice::kStop;
+                            });
+  return UseUp(note, most);
+}
+
+// A request line that follows a hit with its id is usually the retry. This says when it is not.
+bool HitPairs::CanBeOneAttempt(const LoggedLine& request, const RecentId& hit, const Note& note) {
+  const Event& event = request.event;
+  const bool same_status = event.status == hit.status;
+  if (!same_status && !note.Has(kStatusAssumed)) return false;
+  if (event.attempt == 1 || (event.attempt > 0 && event.attempt == hit.attempt)) return true;
+  if (event.attempt > 1) return false;
+  const std::optional<Duration> after = request.TimeAfter(note);
+  if (after && request.stamp().resolution <= kSameMoment) {
+    // It was still under way when the hit was logged, or ended in the same moment.
+    return *after <= kSameMoment || *after + kSameMoment < TimeTaken(event);
+  }
+  return (!after || *after <= Duration{}) && (same_status || event.status >= kFirstErrorStatus);
+}
+
+void HitPairs::Remember(const LoggedLine& line, Note note) {
+  if (IdNamesCall(line)) {
+    const uint64_t key = line.caller.labels ^ line.id;
+    PlaceOf(key) = RecentId::Of(key, line.event, line.now);
+  }
+  if (!line.event.Failed()) return;
+  note.group = GroupOf(line.caller.labels, line.event.status, HalfOf(line.event));
+  longest_call_ = std::max<Duration>(longest_call_, std::chrono::seconds(note.seconds_taken));
+  halves_.Add(note);
+}
+
+void HitPairs::MarkRefused(uint64_t caller, int status, Time now) {
+  Note* note = halves_.Find(
+      GroupOf(caller, status, Half::kRequest), std::nullopt, now,
+      [](const Note& earlier) { return earlier.Has(kRefused) ? Choice::kSkip : Choice::kTake; });
+  if (note != nullptr) note->flags |= kRefused;
+}
+
+void HitPairs::Restore(const std::vector<Note>& saved, Duration downtime) {
+  halves_.Restore(saved, downtime);
+  for (const Note& note : saved) {
+    longest_call_ = std::max<Duration>(longest_call_, std::chrono::seconds(note.seconds_taken));
+  }
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,77 @@
+#include "count/logged_line.h"
+
+#include <cmath>
+
+#include "common/hash.h"
+
+namespace throttlewatch {
+namespace {
+
+// A time of day is put on this day, so that midnight differs from kNoTime.
+constexpr Time kDayWithNoDate{std::chrono::days(1)};
+
+// Every zone differs from UTC by a multiple of this.
+constexpr Duration kZoneStep = std::chrono::minutes(15);
+
+// The span nearest to zero that differs from `span` by whole periods.
+Duration Nearest(Duration span, Duration period) {
+  const Duration rest = (span % period + period) % period;
+  return rest > period / 2 ? rest - period : rest;
+}
+
+}  // namespace
+
+LoggedLine::LoggedLine(CallerKeys of_caller, const Event& logged_event, Time arrival)
+    : caller(of_caller),
+      event(logged_event),
+      now(arrival),
+      id(event.request_id.empty() ? 0 : Hash(event.request_id) | 1),
+      own_id(event.id_owner == IdOwner::kCall ? id : 0) {}
+
+const Stamp& LoggedLine::stamp() const {
+  if (!parsed_) parsed_ = ParseStamp(event.time).value_or(Stamp{});
+  return *parsed_;
+}
+
+Time LoggedLine::logged() const {
+  if (stamp().at != kNoTime || event.time.empty()) return stamp().at;
+  const std::optional<Stamp> time_of_day = ParseTimeOfDay(event.time);
+  return time_of_day ? kDayWithNoDate + time_of_day->at.time_since_epoch() : kNoTime;
+}
+
+std::optional<Duration> LoggedLine::TimeAfter(const Note& note) const {
+  const Time mine = logged();
+  if (mine == kNoTime || note.logged == kNoTime) return std::nullopt;
+  const Duration after = mine - note.logged;
+  if (HasDate(mine) && HasDate(note.logged)) return after;
+  // A time of day has no zone either, so beside a full time only its minutes can be compared.
+  return Nearest(after, HasDate(mine) || HasDate(note.logged) ? kZoneStep : std::chrono::days(1));
+}
+
+Duration LoggedLine::wait() const {
+  return Known(event.SureRetryAfter()) ? FromSeconds(event.SureRetryAfter()) : Duration{};
+}
+
+Note LoggedLine::MakeNote(uint64_t count, uint16_t more_flags) const {
+  const double taken = std::min(std::ceil(event.duration_seconds), Seconds(kLongestCall));
+  return {.id = id,
+          .count = count,
+          .arrived = now,
+          .logged = logged(),
+          .wait = wait(),
+          .flags = static_cast<uint16_t>(FlagsOf(event) | more_flags),
+          .seconds_taken = static_cast<uint16_t>(Known(taken) ? taken : 0)};
+}
+
+bool HasDate(Time logged) { return logged >= kDayWithNoDate + std::chrono::days(7); }
+
+uint16_t FlagsOf(const Event& event) {
+  return static_cast<uint16_t>(
+      (event.refused ? kRefused : 0) | (Known(event.duration_seconds) ? kHadDuration : 0) |
+      (Known(event.retry_after_seconds) ? kHadRetryAfter : 0) |
+      (Known(event.batch_size) ? kHadBatch : 0) | (event.quotas.empty() ? 0 : kHadQuota) |
+      (event.status_is_assumed ? kStatusAssumed : 0) |
+      (event.time_is_borrowed ? kTimeBorrowed : 0));
+}
+
+}  // namespace throttlewatch

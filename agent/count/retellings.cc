@@ -1,0 +1,219 @@
+#include "count/retellings.h"
+
+#include <algorithm>
+
+#include "common/hash.h"
+
+namespace throttlewatch {
+namespace {
+
+// Lines about one attempt follow each other closely, so few attempts need to be remembered.
+constexpr size_t kMostAttempts = 4096;
+
+// urllib3 announces a retry only after it has slept, for up to this long.
+constexpr Duration kLongestSleep = std::chrono::minutes(2);
+
+// Two lines about one refusal may well be further apart than a shorter pause.
+constexpr Duration kShortestPause = std::chrono::milliseconds(500);
+
+// Mentions have this id in the ring, so that a record can search them without passing over others.
+constexpr uint64_t kMentionId = 1;
+
+// What a later line adds to what is known of an attempt.
+uint16_t AddedFlags(const Event& event) {
+  return FlagsOf(event) & (kRefused | kHadDuration | kHadRetryAfter | kHadBatch | kHadQuota);
+}
+
+// 0 marks a free place among an attempt's wordings, and is also the wording of a program's record.
+uint16_t WordingOf(const Event& event) { return event.wording != 0 ? event.wording : UINT16_MAX; }
+
+// An address or a bare name may be a proxy in front of any provider, so it names none. AWS has a
+// host for each service and region, and its SDKs' errors name none of them.
+uint32_t ProviderOf(const Event& event) {
+  constexpr std::string_view kAws = "amazonaws.com";
+  std::string_view host = event.provider.substr(0, event.provider.find(':'));
+  if (!Contains(host, ".") || IsDigit(host.back())) return 0;
+  if (host.ends_with(kAws)) host = kAws;
+  return static_cast<uint32_t>(Hash(host)) | 1;
+}
+
+bool NamesEndpoint(const Event& event) {
+  return event.named_by_url && !event.provider.empty() && Contains(event.name, "/");
+}
+
+bool ProvidersAgree(uint32_t a, uint32_t b) { return a == 0 || b == 0 || a == b; }
+
+// kTake if the two were written within a few seconds of each other.
+Choice ChooseByCloseness(const LoggedLine& line, const SeenAttempt& earlier) {
+  const Duration waited = line.now - earlier.arrived;
+  const std::optional<Duration> after = line.TimeAfter(earlier);
+  const Duration reach = kPairWindow + std::chrono::seconds(earlier.seconds_taken);
+  if (after && *after > reach) return *after > kLongestDelay ? Choice::kStop : Choice::kSkip;
+  // A borrowed time is only that of some earlier line, so it cannot show that two are close.
+  if (after && !line.event.time_is_borrowed && !earlier.Has(kTimeBorrowed)) {
+    // After "retrying in 2s", what is logged 2 seconds later is about the next attempt.
+    if (earlier.pause > Duration{} && *after >= earlier.pause) return Choice::kSkip;
+    return *after >= -kPairWindow && waited <= kLongestDelay ? Choice::kTake : Choice::kSkip;
+  }
+  // A line with its own time begins a message, so it does not go on with an error that had none.
+  const bool begins_message = line.logged() != kNoTime && !line.event.time_is_borrowed;
+  if (begins_message && earlier.logged == kNoTime && earlier.Has(kOnlyMentioned) &&
+      line.event.witness == Witness::kMention) {
+    return Choice::kSkip;
+  }
+  return waited <= kPairWindow ? Choice::kTake : Choice::kStop;
+}
+
+bool HasRoomFor(const SeenAttempt& attempt, uint16_t wording) {
+  const auto* end = std::find(attempt.wordings.begin(), attempt.wordings.end(), 0);
+  if (end != attempt.wordings.begin() && end[-1] == wording) return attempt.awaited > 0;
+  return end != attempt.wordings.end() && std::find(attempt.wordings.begin(), end, wording) == end;
+}
+
+std::optional<SeenAttempt> Retell(SeenAttempt* attempt, const Event& event, uint64_t most) {
+  if (attempt == nullptr) return std::nullopt;
+  auto* end = std::find(attempt->wordings.begin(), attempt->wordings.end(), 0);
+  if (end == attempt->wordings.begin() || end[-1] != WordingOf(event)) {
+    *end = WordingOf(event);
+    attempt->awaited = attempt->count;
+  }
+  SeenAttempt before = *attempt;
+  before.count = std::min(most, attempt->awaited);
+  attempt->awaited -= before.count;
+  if (attempt->awaited == 0) attempt->flags |= AddedFlags(event);
+  if (event.attempt > 0) attempt->flags |= kRetryJudged;
+  if (attempt->provider == 0) attempt->provider = ProviderOf(event);
+  return before;
+}
+
+SeenAttempt AttemptOf(const LoggedLine& line, const Note& note, uint64_t group) {
+  SeenAttempt attempt{note, line.caller.labels, line.caller.row, line.own_id};
+  attempt.provider = ProviderOf(line.event);
+  attempt.status = static_cast<uint16_t>(line.event.status);
+  attempt.group = group;
+  attempt.id = 0;
+  attempt.wordings[0] = WordingOf(line.event);
+  return attempt;
+}
+
+uint64_t RecordGroup(const LoggedLine& line) { return Hash(line.event.status, line.caller.labels); }
+uint64_t FailureGroup(const LoggedLine& line) { return Hash(line.event.service); }
+
+}  // namespace
+
+Retellings::Retellings(size_t capacity)
+    : records_(std::min(capacity, kMostAttempts), kLongestDelay),
+      failures_(std::min(capacity, kMostAttempts), kLongestSleep) {}
+
+std::optional<SeenAttempt> Retellings::TakeRecord(const LoggedLine& line, uint64_t most) {
+  const uint16_t wording = WordingOf(line.event);
+  SeenAttempt* found =
+      records_.Find(RecordGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
+        // When this wording last counted, no older attempt had room for it.
+        if (earlier.wordings[0] == wording) return Choice::kStop;
+        return HasRoomFor(earlier, wording) ? ChooseByCloseness(line, earlier) : Choice::kSkip;
+      });
+  return Retell(found, line.event, most);
+}
+
+void Retellings::RememberRecord(const LoggedLine& line, const Note& note) {
+  records_.Add(AttemptOf(line, note, RecordGroup(line)));
+}
+
+std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint64_t most,
+                                                   Reach reach) {
+  const Event& event = line.event;
+  const uint16_t wording = WordingOf(event);
+  const uint32_t provider = ProviderOf(event);
+  SeenAttempt* found =
+      failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
+        const bool same_caller = earlier.caller == line.caller.labels;
+        if (earlier.wordings[0] == wording && same_caller) return Choice::kStop;
+        const Choice closeness = ChooseByCloseness(line, earlier);
+        if (closeness != Choice::kTake) return closeness;
+        if (!HasRoomFor(earlier, wording) || !ProvidersAgree(provider, earlier.provider) ||
+            (reach == Reach::kOwnCaller && !same_caller)) {
+          return Choice::kSkip;
+        }
+        if (earlier.Has(kNamedEndpoint) && NamesEndpoint(event) && !same_caller) {
+          return Choice::kSkip;
+        }
+        if (earlier.Has(kRefused)) return Choice::kTake;
+        if (!event.status_is_assumed) {
+          return event.status == earlier.status ? Choice::kTake : Choice::kSkip;
+        }
+        // Of a 404 and a 403 at the same moment, the 403 is the refusal.
+        return IsUsedForRefusals(earlier.status) ? Choice::kTake : Choice::kFallback;
+      });
+  return Retell(found, event, most);
+}
+
+void Retellings::RememberFailure(const LoggedLine& line, const Note& note,
+                                 const SeenAttempt* mention) {
+  SeenAttempt attempt = AttemptOf(line, note, FailureGroup(line));
+  if (mention != nullptr) attempt.wordings = mention->wordings;
+  if (line.event.witness == Witness::kMention) {
+    attempt.id = kMentionId;
+    attempt.flags |= kOnlyMentioned;
+    const double wait = line.event.retry_after_seconds;
+    if (wait >= Seconds(kShortestPause)) attempt.pause = FromSeconds(wait);
+    if (NamesEndpoint(line.event)) attempt.flags |= kNamedEndpoint;
+  }
+  failures_.Add(attempt);
+}
+
+std::optional<SeenAttempt> Retellings::TakeMention(const LoggedLine& line, uint64_t most) {
+  const Event& event = line.event;
+  if (!event.refused && !IsUsedForRefusals(event.status)) return std::nullopt;
+  SeenAttempt* found =
+      failures_.Find(FailureGroup(line), kMentionId, line.now, [&](const SeenAttempt& earlier) {
+        const Choice closeness = ChooseByCloseness(line, earlier);
+        if (closeness != Choice::kTake) return closeness;
+        const bool status_agrees =
+            event.refused || earlier.Has(kStatusAssumed) || earlier.status == event.status;
+        return status_agrees && ProvidersAgree(ProviderOf(event), earlier.provider) ? Choice::kTake
+                                                                                    : Choice::kSkip;
+      });
+  if (found == nullptr) return std::nullopt;
+  SeenAttempt mention = *found;
+  mention.count = std::min(most, found->count);
+  found->count -= mention.count;
+  return mention;
+}
+
+void Retellings::AddToFailure(const LoggedLine& line) {
+  SeenAttempt* found =
+      failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
+        const Choice closeness = ChooseByCloseness(line, earlier);
+        return closeness == Choice::kTake && earlier.caller != line.caller.labels ? Choice::kSkip
+                                                                                  : closeness;
+      });
+  if (found != nullptr) found->flags |= AddedFlags(line.event);
+}
+
+std::optional<CallerKeys> Retellings::TakeRetriedCaller(const LoggedLine& line) {
+  SeenAttempt* found =
+      failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
+        constexpr int kFirstServerError = 500;
+        if (line.TimeAfter(earlier).value_or(Duration{}) > kLongestSleep) return Choice::kStop;
+        const bool is_retried = earlier.Has(kRefused) || IsUsedForRefusals(earlier.status) ||
+                                earlier.status >= kFirstServerError;
+        return is_retried && !earlier.Has(kRetryAnnounced) ? Choice::kTake : Choice::kSkip;
+      });
+  if (found == nullptr) return std::nullopt;
+  found->flags |= kRetryAnnounced;
+  return CallerKeys{found->caller, found->row};
+}
+
+void Retellings::Export(Time now, SavedMatches& saved) const {
+  // Only the latest can have lines that are still to be read.
+  saved.records = records_.Export(now - 2 * kPairWindow);
+  saved.failures = failures_.Export(now - 2 * kPairWindow);
+}
+
+void Retellings::Restore(const SavedMatches& saved, Duration downtime) {
+  records_.Restore(saved.records, downtime);
+  failures_.Restore(saved.failures, downtime);
+}
+
+}  // namespace throttlewatch

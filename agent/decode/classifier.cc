@@ -1,0 +1,284 @@
+#include "decode/classifier.h"
+
+#include <algorithm>
+#include <array>
+
+#include "common/hash.h"
+#include "common/refusal.h"
+#include "decode/direction.h"
+#include "decode/values.h"
+
+namespace throttlewatch {
+namespace {
+
+// What a gRPC call is filed under when it exhausted something other than a rate limit.
+constexpr int kContentTooLarge = 413;
+
+uint16_t WordingOf(const LogFormat& format) { return static_cast<uint16_t>(Hash(format.name) | 1); }
+
+// The words before an object may name the event, after their time: `[TIME] app.INFO: retry {...}`.
+std::string_view WordsBeforeObject(const Record& record) {
+  if (record.text == nullptr || !record.text->has_object) return {};
+  const std::string_view words = record.text->words;
+  return words.starts_with(record.envelope.time) ? Trim(words.substr(record.envelope.time.size()))
+                                                 : words;
+}
+
+}  // namespace
+
+Classifier::Classifier(const DecodeOptions& options, KeyTable& keys, LineValues& values,
+                       Event& event)
+    : options_(options), values_(values), event_(event), formats_(options, keys) {}
+
+Cause Classifier::Classify(const Record& record) {
+  static constexpr std::array kRules = {
+      &Classifier::IgnoredByItsFormat, &Classifier::RepeatsAnotherLine,
+      &Classifier::NamesAnEvent,       &Classifier::IsATunnel,
+      &Classifier::WasServedHere,      &Classifier::IsAnErrorObject,
+      &Classifier::IsARecord,          &Classifier::MentionsARefusal,
+  };
+  record_ = &record;
+  format_ = nullptr;
+  event_.kind = NamedKind();
+  if (event_.kind == Kind::kNone || formats_.has_user_formats()) {
+    format_ = formats_.Read(record, event_.kind == Kind::kNone);
+  }
+  if (format_ != nullptr) {
+    event_.kind = NamedKind();
+    if (fields().Has(Field::kHeaders))
+      formats_.ReadHeaders(fields()[Field::kHeaders].text, fields());
+  }
+  ReadStatus();
+#pragma GCC unroll 8
+  for (const auto rule : kRules) {
+    if (const Decision decision = (this->*rule)()) return *decision;
+  }
+  return record.text == nullptr || record.text->has_object || record.text->is_logfmt
+             ? Cause::kNoEvent
+             : Cause::kPlainText;
+}
+
+Classifier::Decision Classifier::IgnoredByItsFormat() {
+  if (format_ != nullptr && (format_->ignore || format_->hold)) return Cause::kIgnoredFormat;
+  return std::nullopt;
+}
+
+Classifier::Decision Classifier::RepeatsAnotherLine() {
+  if (format_ == nullptr || !format_->repeats) return std::nullopt;
+  if (event_.kind != Kind::kRateLimitHit) {
+    return TakeAsMention(Search::kMessageToo) ? Cause::kCounted : Cause::kIgnoredFormat;
+  }
+  MakeMention(WordingOf(*format_));
+  return Cause::kCounted;
+}
+
+// {"event":"rate_limit_hit"}, {"msg":"cache_hit"}, or a format with `set: {event: ...}`.
+Classifier::Decision Classifier::NamesAnEvent() {
+  if (event_.kind == Kind::kNone) return std::nullopt;
+  if (format_ != nullptr && format_->written_by == LogFormat::Writer::kLibrary) {
+    event_.witness = Witness::kLibrary;
+    event_.wording = WordingOf(*format_);
+  }
+  if (!event_.IsAttempt()) return Cause::kCounted;
+  const bool is_hit = event_.kind == Kind::kRateLimitHit;
+  event_.logs_every_attempt = !is_hit || (fields().traits & kEveryAttempt) != 0;
+  // A pattern that only says "this was refused" describes an error message.
+  if (is_hit && event_.status == 0 && format_ != nullptr && format_->match) {
+    if (mentions_.Find(*record_, Search::kMessageToo))
+      mentions_.AddDetails(*record_, MentionReader::Naming::kFromText);
+    MakeMention(WordingOf(*format_));
+    return Cause::kCounted;
+  }
+  if (is_hit && event_.status == 0) {
+    event_.status = kTooManyRequests;
+    event_.status_is_assumed = true;
+  }
+  event_.refused = is_hit;
+  ReadWhetherRefused();
+  return Cause::kCounted;
+}
+
+// A proxy's 200 for CONNECT says only that the tunnel was opened.
+Classifier::Decision Classifier::IsATunnel() {
+  const bool is_tunnel = fields().Text(Field::kMethod) == "CONNECT" ||
+                         fields().Text(Field::kPath).starts_with("CONNECT ");
+  return is_tunnel && event_.status != 0 ? Decision(Cause::kTunnel) : std::nullopt;
+}
+
+// The line is about a request to this server, or one that this proxy answered by itself.
+Classifier::Decision Classifier::WasServedHere() {
+  if (options_.inbound) return std::nullopt;
+  if (ProxyCalledNoUpstream()) return Cause::kNoUpstream;
+  const bool has_own_status = event_.status != 0 && !fields().HasTrait(Field::kStatus, kInError);
+  if (!(has_own_status || fields().Has(Field::kInbound)) || !IsInbound(fields())) {
+    return std::nullopt;
+  }
+  // A server that answers 500 may log why: a call of its own was refused.
+  const bool sent_a_refusal = std::exchange(event_.status, 0) == kTooManyRequests;
+  return !sent_a_refusal && has_own_status && TakeAsMention(Search::kErrorsOnly) ? Cause::kCounted
+                                                                                 : Cause::kInbound;
+}
+
+// The status is that of an error which the program caught, or of a response's body that it quotes.
+// The call may well have a record of its own, so a refusal here is only a mention.
+Classifier::Decision Classifier::IsAnErrorObject() {
+  const bool names_call = fields().HasAny(Field::kApi, Field::kUrl, Field::kPath);
+  const bool is_quoted_body = record_->text != nullptr && record_->text->has_object &&
+                              !record_->text->words.empty() && !names_call;
+  const bool is_in_error = fields().HasTrait(Field::kStatus, kInError) && !has_upstream_status_;
+  if (event_.status == 0 || !(is_in_error || is_quoted_body)) return std::nullopt;
+  if (event_.status >= kFirstErrorStatus && TakeAsMention(Search::kMessageToo)) {
+    return Cause::kCounted;
+  }
+  // Any other error is a failed attempt, if it says which call failed.
+  if (is_in_error && !(names_call && event_.status >= kFirstErrorStatus)) event_.status = 0;
+  return std::nullopt;
+}
+
+// The line has an HTTP status, so it is one attempt.
+Classifier::Decision Classifier::IsARecord() {
+  if (event_.status == 0 || StatusIsOfSomethingElse()) return std::nullopt;
+  if (NeedsTarget() && !NamesTarget(fields())) {
+    // Its error may still show a refusal. With a path, though, it is a server's "429 for /login".
+    const bool is_prose = record_->text != nullptr && !record_->text->is_logfmt;
+    const Search search =
+        is_prose || event_.status != kTooManyRequests ? Search::kMessageToo : Search::kErrorsOnly;
+    const bool may_be_mention =
+        event_.status >= kFirstErrorStatus && !fields().HasAny(Field::kPath, Field::kUrl);
+    return may_be_mention && TakeAsMention(search) ? Cause::kCounted : Cause::kNoTarget;
+  }
+  event_.kind = Kind::kRequest;
+  event_.logs_every_attempt = (fields().traits & kEveryAttempt) != 0;
+  if (format_ != nullptr && format_->written_by == LogFormat::Writer::kLibrary) {
+    event_.witness = Witness::kLibrary;
+    event_.wording = WordingOf(*format_);
+  }
+  ReadWhetherRefused();
+  return Cause::kCounted;
+}
+
+// The line has no status of its own, but its message or its error says that a call was refused.
+Classifier::Decision Classifier::MentionsARefusal() {
+  if (record_->holds_record) return std::nullopt;
+  event_.status = 0;
+  // Beside a client's address, "rate limit exceeded" is what this server told that client, unless
+  // the message has the URL of a call.
+  const bool is_about_a_client =
+      !options_.inbound && IsInbound(fields()) && !Contains(record_->Message(), "://");
+  const Search search = is_about_a_client ? Search::kErrorsOnly : Search::kMessageToo;
+  return TakeAsMention(search) ? Decision(Cause::kCounted) : std::nullopt;
+}
+
+Kind Classifier::NamedKind() {
+  for (const Field field : {Field::kEvent, Field::kMessage}) {
+    const Kind kind = fields().Has(field) ? ParseKind(fields()[field].text) : Kind::kNone;
+    if (kind == Kind::kNone) continue;
+    fields().MarkUsed(field);
+    return kind;
+  }
+  const std::string_view words = fields().Has(Field::kMessage) ? "" : WordsBeforeObject(*record_);
+  return words.empty() ? Kind::kNone : ParseKind(words);
+}
+
+void Classifier::ReadStatus() {
+  earlier_statuses_ = {};
+  has_upstream_status_ = false;
+  if (event_.kind != Kind::kNone && !event_.IsAttempt()) return;
+  if ((fields().traits & kProxyVerdict) != 0) {
+    // nginx separates the tries with ", ", and with " : " across an internal redirect.
+    const std::string_view tries = fields().Text(Field::kUpstreamStatus);
+    const size_t last = tries.find_last_of(",:") + 1;
+    earlier_statuses_ = tries.substr(0, last);
+    event_.status = ParseStatus(tries.substr(last));
+    has_upstream_status_ = event_.status != 0 || last != 0;
+    if (has_upstream_status_) fields().MarkUsed(Field::kUpstreamStatus);
+  }
+  if (event_.status != 0 || !fields().Has(Field::kStatus)) return;
+  const std::string_view status = fields()[Field::kStatus].text;
+  event_.status = ParseStatus(status);
+  if (event_.status == 0) {
+    if (event_.kind != Kind::kNone) values_.Remark(Cause::kBadField, Field::kStatus);
+    return;
+  }
+  fields().MarkUsed(Field::kStatus);
+  if (event_.status == kTooManyRequests && IsResourceExhausted(status) &&
+      mentions_.ShowsOtherCause(*record_)) {
+    event_.status = kContentTooLarge;
+  }
+}
+
+bool Classifier::ProxyCalledNoUpstream() const {
+  return fields().Has(Field::kOwnAnswer) ||
+         ((fields().traits & kProxyVerdict) != 0 && !has_upstream_status_);
+}
+
+// With nothing that was called, `"status":"OK"` is a health check's or a job's.
+bool Classifier::StatusIsOfSomethingElse() const {
+  if (has_upstream_status_ || format_ != nullptr) return false;
+  if (fields().HasAny(Field::kApi, Field::kUrl, Field::kPath)) return false;
+  const FieldValue& status = fields()[Field::kStatus];
+  return IsLetter(status.text.front()) && status.key->name == "status" &&
+         event_.status != kTooManyRequests;
+}
+
+bool Classifier::NeedsTarget() const {
+  if (options_.inbound) return false;
+  // A library's line is a call whatever it leaves out, and so is what a user's format describes.
+  if (format_ != nullptr &&
+      (!format_->built_in || format_->written_by == LogFormat::Writer::kLibrary)) {
+    return false;
+  }
+  // In prose, `status=200` could be about anything.
+  const TextLine* line = record_->text;
+  const bool is_prose = line != nullptr && !line->is_logfmt && !line->has_object;
+  return record_->envelope.needs_target || (is_prose && format_ == nullptr);
+}
+
+// A record may show a refusal by a provider's code or by its error's words, whatever its status.
+void Classifier::ReadWhetherRefused() {
+  if (event_.status == kTooManyRequests) event_.refused = true;
+  const auto& errors = fields().errors;
+  if (event_.status < kFirstErrorStatus) {
+    // A success's message may tell of an earlier try, so only a code is believed.
+    event_.refused = event_.refused || std::any_of(errors.begin(), errors.end(), [](auto& error) {
+                       return IsThrottlingCode(error.text);
+                     });
+    return;
+  }
+  // A format has already read all that its line says.
+  const bool was_matched = format_ != nullptr && format_->match;
+  const bool has_words = record_->text != nullptr || fields().Has(Field::kMessage);
+  const bool message_names_event = (fields().used & Bit(Field::kMessage)) != 0;
+  const bool search_message = has_words && !was_matched && !message_names_event;
+  if (errors.empty() && !search_message) return;
+  if (!mentions_.Find(*record_, search_message ? Search::kMessageToo : Search::kErrorsOnly)) return;
+  event_.refused = true;
+  mentions_.AddDetails(*record_, MentionReader::Naming::kKeepName);
+}
+
+bool Classifier::TakeAsMention(Search search) {
+  const std::optional<RefusalEvidence> evidence = mentions_.Find(*record_, search);
+  if (!evidence) return false;
+  if (record_->text != nullptr &&
+      !record_->stream.IsNewMention(record_->text->role, evidence->wording)) {
+    return false;
+  }
+  event_.announces_retry = mentions_.AddDetails(*record_, MentionReader::Naming::kFromText);
+  if (event_.status == 0) event_.status = evidence->status;
+  MakeMention(evidence->wording);
+  return true;
+}
+
+void Classifier::MakeMention(uint16_t wording) {
+  event_.kind = Kind::kRequest;
+  event_.witness = Witness::kMention;
+  event_.wording = wording;
+  event_.refused = true;
+  event_.logs_every_attempt = false;
+  event_.only_repeats = format_ != nullptr && format_->repeats;
+  event_.status_is_assumed = event_.status == 0;
+  if (event_.status_is_assumed) event_.status = kTooManyRequests;
+  earlier_statuses_ = {};
+}
+
+}  // namespace throttlewatch

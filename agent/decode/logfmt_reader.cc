@@ -1,0 +1,81 @@
+#include "decode/logfmt_reader.h"
+
+#include <algorithm>
+
+#include "common/text.h"
+
+namespace throttlewatch {
+namespace {
+
+struct LogfmtToken {
+  std::string_view text;  // without its quotes
+  bool quoted = false;
+};
+
+bool IsKeyCharacter(char c) { return IsLetter(c) || IsDigit(c) || (FoldsAway(c) && c != ' '); }
+
+// Removes a quoted string, or else the characters up to the first for which `ends` is true.
+template <typename Ends>
+LogfmtToken TakeToken(std::string_view& text, const Ends& ends) {
+  if (!text.starts_with('"')) {
+    const std::string_view bare(text.begin(), std::find_if(text.begin(), text.end(), ends));
+    text.remove_prefix(bare.size());
+    return {bare};
+  }
+  size_t end = 1;
+  while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+  const std::string_view inside = text.substr(1, end - 1);
+  text.remove_prefix(std::min(end + 1, text.size()));
+  return {inside, true};
+}
+
+}  // namespace
+
+bool LogfmtReader::Read(std::string_view text, KeyTable& keys) {
+  fields_.Clear();
+  unescaped_.clear();
+  // Values point into it, so it must not move. Unescaping never makes a text longer.
+  unescaped_.reserve(text.size());
+  bool only_pairs = true;
+  const Key* previous = nullptr;
+  for (text = Trim(text); !text.empty(); text = Trim(text)) {
+    const LogfmtToken name = TakeToken(text, [](char c) { return c == '=' || IsBlank(c); });
+    if (!text.starts_with('=')) {
+      only_pairs = false;
+      continue;
+    }
+    text.remove_prefix(1);
+    LogfmtToken value = TakeToken(text, IsBlank);
+    if (name.text.empty() || !std::all_of(name.text.begin(), name.text.end(), IsKeyCharacter)) {
+      only_pairs = false;
+      continue;
+    }
+    const Key& key = *(previous = &keys.Find(keys.root(), previous, name.text));
+    if (!key.wanted) continue;
+    fields_.traits |= key.traits;
+    if (value.quoted) {
+      value.text = Unescape(value.text);
+    } else if (value.text.ends_with(',')) {
+      value.text.remove_suffix(1);
+    }
+    if (!value.text.empty() && value.text != "-") fields_.Add({value.text, &key});
+  }
+  return only_pairs;
+}
+
+std::string_view LogfmtReader::Unescape(std::string_view quoted) {
+  if (!Contains(quoted, "\\")) return quoted;
+  const size_t start = unescaped_.size();
+  for (size_t at = 0; at < quoted.size(); ++at) {
+    char c = quoted[at];
+    if (c == '\\' && at + 1 < quoted.size()) {
+      c = quoted[++at];
+      if (c == 'n') c = '\n';
+      if (c == 't') c = '\t';
+    }
+    unescaped_ += c;
+  }
+  return std::string_view(unescaped_).substr(start);
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,29 @@
+// Gathers the `key=value` pairs of a line of text into Fields. It reads logfmt, klog's quoted keys
+// (`"error"="..."`), and pairs that stand among other words. One thread; it holds one line.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "decode/fields.h"
+#include "decode/key_table.h"
+
+namespace throttlewatch {
+
+class LogfmtReader {
+ public:
+  // Returns whether the line is logfmt through and through, with no words outside its pairs.
+  // `text` must be padded (kLinePadding).
+  bool Read(std::string_view text, KeyTable& keys);
+
+  // Valid until the next Read.
+  Fields& fields() { return fields_; }
+
+ private:
+  std::string_view Unescape(std::string_view quoted);
+
+  Fields fields_;
+  std::string unescaped_;
+};
+
+}  // namespace throttlewatch

@@ -1,0 +1,108 @@
+#include "decode/mention_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/hash.h"
+#include "decode/direction.h"
+#include "decode/refusal_details.h"
+
+namespace throttlewatch {
+
+MentionReader::MentionReader(FormatMatcher& formats) : formats_(formats) {
+  text_key_.path = "the error's text";
+  text_key_.unit_seconds = 1;
+  own_wait_key_ = text_key_;
+  own_wait_key_.traits = kOwnWait;
+}
+
+template <typename Visit>
+void MentionReader::ForEachText(const Record& record, Search search, const Visit& visit) {
+  const TextLine* line = record.text;
+  // The pairs in a line of prose are part of its words already.
+  const bool is_prose = line != nullptr && !line->is_logfmt && !line->has_object;
+  if (search == Search::kMessageToo) {
+    if (line != nullptr) visit("", line->words);
+    if (!is_prose) visit("", record.Message());
+    if (line != nullptr) visit("", line->words_after);
+    if (is_prose && !record.fields.Has(Field::kError)) return;
+  }
+  // The label makes a bare value read as it would in a sentence: "error: 429", "error: SlowDown".
+  for (const Fields* fields : {&std::as_const(record.fields), record.outer}) {
+    if (fields == nullptr) continue;
+    for (const FieldValue& error : fields->errors) {
+      // Outside an error object, a numeric `code` is anything from a port to a product.
+      const bool may_be_status = error.key->name != "code" || line != nullptr;
+      if (may_be_status || !IsDigit(error.text.front())) visit("error: ", error.text);
+    }
+  }
+}
+
+void MentionReader::Gather(const Record& record, Search search) {
+  text_.Clear();
+  ForEachText(record, search,
+              [this](std::string_view label, std::string_view text) { text_.Add(label, text); });
+  text_.Finish();
+}
+
+std::optional<RefusalEvidence> MentionReader::Find(const Record& record, Search search) {
+  bool matters = false;
+  ForEachText(record, search, [&](std::string_view /*label*/, std::string_view text) {
+    matters = matters || (formats_.MightMatter(text) && HasRefusalKeyword(text));
+  });
+  if (!matters) return std::nullopt;
+  Gather(record, search);
+  std::optional<RefusalEvidence> evidence = FindRefusal(text_);
+  // Two statements may log one error object, under different messages.
+  const std::string_view message = record.Message();
+  if (evidence && record.text != nullptr && record.text->has_object) {
+    const std::string_view words = record.text->words;
+    if (!HasRefusalKeyword(words)) {
+      evidence->wording = static_cast<uint16_t>(Hash(CountWords(words), evidence->wording));
+    }
+  }
+  if (evidence && !record.fields.errors.empty() && !HasRefusalKeyword(message)) {
+    const char* end_of_word = std::find_if_not(message.begin(), message.end(), IsLetter);
+    evidence->wording =
+        static_cast<uint16_t>(Hash({message.begin(), end_of_word}, evidence->wording));
+  }
+  return evidence;
+}
+
+bool MentionReader::ShowsOtherCause(const Record& record) {
+  Gather(record, Search::kMessageToo);
+  return ShowsOtherExhaustion(text_);
+}
+
+bool MentionReader::AddDetails(const Record& record, Naming naming) {
+  Fields& fields = record.fields;
+  const auto fill = [&fields](Field field, std::string_view text, const Key& key) {
+    if (!text.empty() && !fields.Has(field)) fields.Set(field, {text, &key});
+  };
+  for (const Field field : {Field::kApi, Field::kUrl, Field::kRequestId}) {
+    if (naming == Naming::kKeepName || record.outer == nullptr || !record.outer->Has(field))
+      continue;
+    fill(field, (*record.outer)[field].text, *(*record.outer)[field].key);
+  }
+  const RefusalDetails details = FindDetails(text_);
+  if (naming == Naming::kFromText) {
+    // On a server's line these name the request that it was serving, and not the call that it made.
+    if (IsInbound(fields)) {
+      for (const Field field : {Field::kApi, Field::kUrl, Field::kPath}) fields.Erase(field);
+    }
+    if (!fields.HasAny(Field::kApi, Field::kUrl, Field::kPath)) {
+      fill(details.url.empty() ? Field::kApi : Field::kUrl,
+           details.url.empty() ? details.operation : details.url, text_key_);
+    }
+  }
+  fill(Field::kProvider, details.provider, text_key_);
+  fill(Field::kRetryAfter, details.wait, details.wait_is_own ? own_wait_key_ : text_key_);
+  if (fields.headers.empty()) formats_.ReadHeaders(text_.original(), fields);
+  if (fields.headers.empty()) {
+    fill(Field::kLimit, details.limit, text_key_);
+    fill(Field::kDimension, details.dimension, text_key_);
+  }
+  return details.will_retry;
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,115 @@
+#include "decode/refusal_details.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "common/text.h"
+
+namespace throttlewatch {
+namespace {
+
+// The first group of the first match, whichever alternative it is in.
+std::string_view FirstGroup(std::string_view text, const RE2& pattern) {
+  std::array<re2::StringPiece, 6> groups;
+  const int wanted = pattern.NumberOfCapturingGroups() + 1;
+  if (!pattern.Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(), wanted)) return {};
+  const auto* found = std::find_if(groups.begin() + 1, groups.begin() + wanted,
+                                   [](re2::StringPiece group) { return !group.empty(); });
+  return found == groups.begin() + wanted ? "" : std::string_view(found->data(), found->size());
+}
+
+// Providers end their errors with a link to their manual or their billing page.
+bool IsAdvice(std::string_view before, std::string_view url) {
+  static const RE2 kInvitation(
+      R"((?:\b(?:see|visit|check|go to|refer to|read|here|more|info|information|details|help|)"
+      R"(upgrading|contact|head to)(?: at| on| to)?|documentation_url|"type")\W*$)",
+      RE2::Latin1);
+  static const RE2 kManual(
+      R"((?i)//(?:docs?|developers?|help|support|learn|console|platform|aka)\.|)"
+      R"(/(?:docs?|documentation|help|billing|pricing|settings|problems?)\b|rate-?limit)",
+      RE2::Latin1);
+  return RE2::PartialMatch(before, kInvitation) || RE2::PartialMatch(url, kManual);
+}
+
+std::string_view FindUrl(const MaskedText& text) {
+  const std::string_view masked = text.masked();
+  for (size_t start = masked.find('~'); start != std::string_view::npos;) {
+    const size_t end = masked.find_first_not_of('~', start);
+    const std::string_view url = text.OriginalOf(masked.substr(start, end - start));
+    const bool is_url = url.starts_with("http://") || url.starts_with("https://");
+    if (is_url && !IsAdvice(masked.substr(0, start), url)) return url;
+    start = masked.find('~', end);
+  }
+  return {};
+}
+
+void FindOperation(std::string_view original, RefusalDetails& details) {
+  // boto3, and AWS's Go SDK
+  static const RE2 kAwsOperation(
+      R"(when calling the (\w{1,64}) operation|operation error [\w ]{1,40}: (\w{1,64}),)",
+      RE2::Latin1);
+  // Slack's SDK, and urllib3, which gives the path alone
+  static const RE2 kOtherOperation(R"(\burl: ([a-zA-Z]+(?:\.[a-zA-Z]+){1,3}\b|/[^\s'")]+))",
+                                   RE2::Latin1);
+  details.operation = FirstGroup(original, kAwsOperation);
+  if (details.operation.empty()) {
+    details.operation = FirstGroup(original, kOtherOperation);
+  } else {
+    details.provider = "amazonaws.com";
+  }
+}
+
+void FindWait(const MaskedText& text, RefusalDetails& details) {
+  static const std::string kSpan =
+      R"((?:\d+(?:\.\d+)? ?(?:ms|milliseconds|seconds?|secs?|minutes?|mins?|hours?|[smh])){1,3}\b)";
+  static const RE2 kTold(
+      R"((?:\b(?:try again|please retry|retry) (?:in|after)|retry[ _-]?(?:delay|after)|)"
+      R"(please wait|reset in|wait of)[ "':=\\]*()" +
+          kSpan + R"()|retry[ -]after[ "':=\\]*(\d+(?:\.\d+)?)(?:[^\w:/.-]|\.\D))",
+      RE2::Latin1);
+  static const RE2 kChosen(
+      R"(\b(?:retrying|will retry|sleeping|waiting|backing off)(?: in| after| for)? ()" + kSpan +
+          ")",
+      RE2::Latin1);
+  const std::string_view told = FirstGroup(text.masked(), kTold);
+  const std::string_view chosen = FirstGroup(text.masked(), kChosen);
+  // "will retry in 6s" has "retry in 6s" in it.
+  details.wait_is_own = !chosen.empty() && (told.empty() || told.data() == chosen.data());
+  details.wait = details.wait_is_own ? chosen : told;
+}
+
+bool SaysItWillRetry(std::string_view masked) {
+  static const RE2 kRetrying(R"(\b(?:retrying|will (?:retry|try again)|will be retried)\b)",
+                             RE2::Latin1);
+  static const RE2 kNotRetrying(
+      R"(\b(?:not|no longer|gave up|giving up|stop(?:ped)?|after|before|while|when|despite|without))"
+      R"( retrying)",
+      RE2::Latin1);
+  return RE2::PartialMatch(masked, kRetrying) && !RE2::PartialMatch(masked, kNotRetrying);
+}
+
+void FindLimit(const MaskedText& text, RefusalDetails& details) {
+  static const RE2 kLimit(
+      R"(\blimit:? (\d+)[,.] (?:used|model|requested)|rate limit of (\d+)\b[^,]|)"
+      R"(\bof (\d+) (?:(?:input |output )?tokens|requests|calls) per\b)",
+      RE2::Latin1);
+  static const RE2 kDimension(R"(\b(tokens|requests) per\b)", RE2::Latin1);
+  details.limit = FirstGroup(text.masked(), kLimit);
+  if (!details.limit.empty()) details.dimension = FirstGroup(text.masked(), kDimension);
+}
+
+}  // namespace
+
+RefusalDetails FindDetails(const MaskedText& text) {
+  RefusalDetails details{.url = FindUrl(text)};
+  FindOperation(text.original(), details);
+  FindWait(text, details);
+  FindLimit(text, details);
+  details.will_retry = SaysItWillRetry(text.masked());
+  return details;
+}
+
+}  // namespace throttlewatch

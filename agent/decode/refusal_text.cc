@@ -1,0 +1,174 @@
+#include "decode/refusal_text.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/hash.h"
+#include "common/refusal.h"
+#include "common/text.h"
+#include "decode/refusal_patterns.h"
+#include "decode/values.h"
+
+namespace throttlewatch {
+namespace {
+
+// How much of the text on either side of a sign is looked at, to judge it.
+constexpr size_t kContextBytes = 64;
+
+// Shorter codes, such as SlowDown or rate_limit, are also names of settings and features.
+constexpr size_t kShortestUnmistakableCode = 16;
+
+// One place in the masked text that seems to show a refusal.
+struct Sign {
+  std::string_view Before() const {
+    const auto start = static_cast<size_t>(text.data() - whole.data());
+    const size_t size = std::min(start, kContextBytes);
+    return whole.substr(start - size, size);
+  }
+  std::string_view After() const {
+    return std::string_view(text.end(), whole.end()).substr(0, kContextBytes);
+  }
+
+  std::string_view whole;
+  std::string_view text;
+};
+
+bool Has(std::string_view text, const RE2& pattern) { return RE2::PartialMatch(text, pattern); }
+
+// The first match of `pattern` that `accept` takes.
+template <typename Accept>
+std::optional<Sign> FirstSign(std::string_view masked, const RE2& pattern, const Accept& accept) {
+  re2::StringPiece found;
+  for (size_t from = 0; pattern.Match(masked, from, masked.size(), RE2::UNANCHORED, &found, 1);
+       from = static_cast<size_t>(found.end() - masked.begin())) {
+    const Sign sign{masked, {found.data(), found.size()}};
+    if (!Has(sign.Before(), RefusalPatterns::Get().did_not_happen) && accept(sign)) return sign;
+  }
+  return std::nullopt;
+}
+
+// Words and codes, unlike a status, may be the name of a counter, a setting or a class.
+bool IsStatement(const Sign& sign) {
+  const RefusalPatterns& patterns = RefusalPatterns::Get();
+  return !Has(sign.After(), patterns.counter_after) && !Has(sign.text, patterns.denial);
+}
+
+std::optional<Sign> FindStatus(const MaskedText& text) {
+  const RefusalPatterns& patterns = RefusalPatterns::Get();
+  return FirstSign(text.masked(), patterns.number_429, [&](const Sign& sign) {
+    const std::string_view before = sign.Before();
+    const std::string_view after = sign.After();
+    if (Has(before, patterns.other_number_before) || Has(after, patterns.other_number_after)) {
+      return false;
+    }
+    return Has(before, patterns.status_before) || Has(after, patterns.status_after) ||
+           (Has(before, patterns.answer_before) && Has(after, patterns.answer_after));
+  });
+}
+
+std::optional<Sign> FindPhrase(const MaskedText& text) {
+  return FirstSign(text.masked(), RefusalPatterns::Get().phrase, IsStatement);
+}
+
+std::optional<Sign> FindErrorType(const MaskedText& text) {
+  return FirstSign(text.masked(), RefusalPatterns::Get().error_type, IsStatement);
+}
+
+std::optional<Sign> FindProviderCode(const MaskedText& text) {
+  const RefusalPatterns& patterns = RefusalPatterns::Get();
+  return FirstSign(text.masked(), patterns.possible_code, [&](const Sign& sign) {
+    return IsThrottlingCode(text.OriginalOf(sign.text)) && IsStatement(sign) &&
+           (sign.text.size() >= kShortestUnmistakableCode ||
+            Has(sign.Before(), patterns.code_before));
+  });
+}
+
+std::optional<Sign> FindGrpcCode(const MaskedText& text) {
+  return FirstSign(text.masked(), RefusalPatterns::Get().resource_exhausted, [&](const Sign& sign) {
+    return IsStatement(sign) && !ShowsOtherExhaustion(text);
+  });
+}
+
+// "failed: too many certificates: see https://letsencrypt.org/docs/rate-limits/"
+std::optional<Sign> FindLinkToLimits(const MaskedText& text) {
+  const RefusalPatterns& patterns = RefusalPatterns::Get();
+  return FirstSign(text.masked(), patterns.masked_url, [&](const Sign& sign) {
+    return Has(text.OriginalOf(sign.text), patterns.page_on_limits) &&
+           Has({sign.whole.begin(), sign.text.begin()}, patterns.failure_then_link);
+  });
+}
+
+// What of a sign is the same each time that one statement prints it. A statement that prints a
+// provider's error prints different codes, but always a code.
+enum class SignKind { kStatus, kCode, kPhrase };
+
+struct SignRule {
+  std::optional<Sign> (*find)(const MaskedText&);
+  SignKind kind;
+};
+
+// Of two signs at the same place, the earlier rule's is taken.
+constexpr auto kSignRules = std::to_array<SignRule>({
+    {FindStatus, SignKind::kStatus},
+    {FindErrorType, SignKind::kCode},
+    {FindProviderCode, SignKind::kCode},
+    {FindGrpcCode, SignKind::kCode},
+    {FindPhrase, SignKind::kPhrase},
+    {FindLinkToLimits, SignKind::kCode},
+});
+
+uint16_t WordingOf(const Sign& sign, SignKind kind) {
+  auto hash = static_cast<uint64_t>(kind);
+  // Only the line with the sign is counted: a structured line's other values vary in length.
+  std::string_view before(sign.whole.begin(), sign.text.begin());
+  hash = Hash(std::count(before.begin(), before.end(), '\n') > 0 ? 1 : 0, hash);
+  before.remove_prefix(before.rfind('\n') + 1);
+  hash = Hash(CountWords(before), hash);
+  while (!before.empty()) {
+    if (const std::string_view word = TakeUntil(before, ' '); IsLevel(word))
+      hash = Hash(word, hash);
+  }
+  if (kind == SignKind::kPhrase) hash = Hash(sign.text.substr(0, sign.text.find(' ')), hash);
+  return static_cast<uint16_t>(hash);
+}
+
+}  // namespace
+
+std::optional<RefusalEvidence> FindRefusal(const MaskedText& text) {
+  const RefusalPatterns& patterns = RefusalPatterns::Get();
+  std::optional<Sign> first;
+  SignKind first_kind{};
+  bool says_429 = false;
+  for (const SignRule& rule : kSignRules) {
+    const std::optional<Sign> sign = rule.find(text);
+    says_429 = says_429 || (sign && rule.kind == SignKind::kStatus);
+    if (!sign || (first && first->text.data() <= sign->text.data())) continue;
+    first = sign;
+    first_kind = rule.kind;
+  }
+  if (!first || Has(text.masked(), patterns.not_a_call)) return std::nullopt;
+  RefusalEvidence evidence{WordingOf(*first, first_kind), says_429 ? kTooManyRequests : 0};
+  if (!says_429) RE2::PartialMatch(text.masked(), patterns.other_status, &evidence.status);
+  // A program's own limiter speaks as a provider does, but has no status or provider to show.
+  const bool shows_provider = evidence.status != 0 || Has(text.masked(), patterns.providers_words);
+  if (!shows_provider && Has(text.masked(), patterns.own_limiter)) return std::nullopt;
+  return evidence;
+}
+
+bool ShowsOtherExhaustion(const MaskedText& text) {
+  return Has(text.masked(), RefusalPatterns::Get().other_exhaustion);
+}
+
+std::string_view RefusalKeywords() {
+  return R"((?:^|\D)429\b|too.?m(?:any|uch)|\d (?:calls|requests) |limit|throttl|slow.?down|exhausted|quota|flood|serverbusy|)"
+         R"(rate.?(?:exceed|too|of req)|(?:request|sending).?rate|throughputexceeded|priorrequest)";
+}
+
+bool HasRefusalKeyword(std::string_view text) {
+  static const RE2 kKeywords("(?i)" + std::string(RefusalKeywords()), RE2::Latin1);
+  return Has(text, kKeywords);
+}
+
+}  // namespace throttlewatch

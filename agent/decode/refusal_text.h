@@ -1,0 +1,36 @@
+// Decides whether an error's text says that a call was refused for a rate limit. The rules are
+// about how English and providers word that, and not about any one program. Pure functions.
+//
+//   Request failed with status code 429         429 used as a status
+//   You have exceeded a secondary rate limit    a phrase
+//   An error occurred (ThrottlingException)     an error's type or a provider's code
+//   export finished in 429 ms                   none: 429 is not a status here
+//   sleeping to avoid being rate limited        none: it did not happen
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "decode/masked_text.h"
+
+namespace throttlewatch {
+
+struct RefusalEvidence {
+  // Equal for two texts that one statement in a program would print, whatever names and numbers are
+  // in them. It comes from how the refusal is shown, and how many words stand before that.
+  uint16_t wording = 0;
+  int status = 0;  // 0 if the text gives none
+};
+
+std::optional<RefusalEvidence> FindRefusal(const MaskedText& text);
+
+// Whether a text gives another cause for gRPC's RESOURCE_EXHAUSTED, such as a message's size.
+bool ShowsOtherExhaustion(const MaskedText& text);
+
+// A pattern, to be used without regard to case, that matches any text in which FindRefusal could
+// find something.
+std::string_view RefusalKeywords();
+bool HasRefusalKeyword(std::string_view text);
+
+}  // namespace throttlewatch

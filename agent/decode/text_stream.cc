@@ -1,0 +1,110 @@
+#include "decode/text_stream.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/text.h"
+#include "decode/object_splitter.h"
+
+namespace throttlewatch {
+namespace {
+
+constexpr size_t kLongestHeldText = 512;
+
+// How the frames of Java, .NET, Node, Python and Ruby begin, after their indentation.
+constexpr auto kFrameStarts = std::to_array<std::string_view>({"at ", "File \"", "from /", "... "});
+constexpr auto kCauseStarts = std::to_array<std::string_view>({"Caused by", "Suppressed:", "--->"});
+// Python puts one of these between the tracebacks of an exception and its cause.
+constexpr auto kChainLinks = std::to_array<std::string_view>(
+    {"During handling of the above exception", "The above exception was the direct cause"});
+
+bool StartsWithAny(std::string_view text, std::span<const std::string_view> starts) {
+  return std::any_of(starts.begin(), starts.end(),
+                     [text](std::string_view start) { return text.starts_with(start); });
+}
+
+// `status: 429,` or `"reason" : "rateLimitExceeded"` or `[message] => ...`.
+bool IsMemberOfObject(std::string_view text) {
+  const std::string_view key = TakeUntil(text, ' ');
+  return key.ends_with(':') || text.starts_with(": ") || text.starts_with("= ") ||
+         text.starts_with("=> ") || (key.starts_with('"') && Contains(key, "\":"));
+}
+
+// PHP numbers its frames: "#0 /app/vendor/...".
+bool IsNumberedFrame(std::string_view text) {
+  const std::string_view number = TakeUntil(text, ' ');
+  return number.size() > 1 && number[0] == '#' && IsDigit(number.back()) && text.starts_with('/');
+}
+
+}  // namespace
+
+TextStream::Role TextStream::Next(std::string_view line, std::string_view time) {
+  if (!time.empty()) {
+    time_size_ = time.copy(time_.data(), time_.size());
+    // A CI system puts its own time, and one space, before every line of a stack trace too.
+    if (line.data() == time.data()) line.remove_prefix(std::min(time.size() + 1, line.size()));
+  }
+  indent_ = Indent(line);
+  if (indent_ == 0) {
+    held_size_ = 0;
+    in_dump_ = false;
+  }
+  const Role role = RoleOf(line.substr(indent_));
+  if (role == Role::kStart) mention_.reset();
+  return role;
+}
+
+TextStream::Role TextStream::RoleOf(std::string_view text) {
+  if (text.empty()) return Role::kCode;
+  if (in_traceback_) {
+    in_traceback_ = indent_ > 0;
+    return in_traceback_ ? Role::kCode : Role::kDetail;
+  }
+  if (Trim(text).ends_with("Traceback (most recent call last):")) {
+    in_traceback_ = true;
+    return std::exchange(expects_chained_, false) ? Role::kCode : Role::kStart;
+  }
+  expects_chained_ = StartsWithAny(text, kChainLinks);
+  if (expects_chained_ || IsNumberedFrame(text)) return Role::kCode;
+  if (StartsWithAny(text, kCauseStarts) || text.starts_with('}')) return Role::kDetail;
+  if (indent_ == 0) return Role::kStart;
+  if (StartsWithAny(text, kFrameStarts)) {
+    in_dump_ = in_dump_ || Trim(text).ends_with('{');
+    return Role::kCode;
+  }
+  if (in_dump_ || text.starts_with('<')) return Role::kDetail;
+  // Of an object that is being dumped, even a list's items and closing brackets are details.
+  const bool is_punctuated = Contains(",{[]", Trim(text).substr(Trim(text).size() - 1));
+  return IsMemberOfObject(text) || is_punctuated ? Role::kDetail : Role::kStart;
+}
+
+bool TextStream::IsNewMention(Role role, uint16_t wording) {
+  const Mention mention{wording, indent_};
+  // Some programs indent all their messages: "  ERROR: ...". Then the first one comes again.
+  const bool repeats_first = indent_ > 0 && !in_dump_ && mention_ == mention;
+  if (role == Role::kDetail && mention_ && !repeats_first) return false;
+  mention_ = mention;
+  return true;
+}
+
+void TextStream::Hold(Field field, std::string_view text) {
+  auto* end = held_.begin() + held_size_;
+  auto* place = std::find_if(held_.begin(), end, [&](const Held& h) { return h.first == field; });
+  if (text.empty() || place == held_.end()) return;
+  if (place == end) ++held_size_;
+  place->first = field;
+  place->second = CutUtf8(text, kLongestHeldText);
+}
+
+std::string_view TextStream::HeldText(Field field) const {
+  for (const auto& [held_field, text] : std::span(held_).first(held_size_)) {
+    if (held_field == field) return text;
+  }
+  return {};
+}
+
+std::span<const TextStream::Held> TextStream::TakeHeld() {
+  return {held_.data(), std::exchange(held_size_, 0)};
+}
+
+}  // namespace throttlewatch
