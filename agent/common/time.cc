@@ -205,7 +205,7 @@ std::optional<Stamp> ParseTimeOfDay(std::string_view text) {
   return in.ok() ? std::optional(stamp) : std::nullopt;
 }
 
-std::string_view FindTime(std::string_view line) {
+[[gnu::flatten]] std::string_view FindTime(std::string_view line) {
   constexpr size_t kSearchedBytes = 56;
   constexpr std::string_view kClock = "00:00:00";
   constexpr std::string_view kDate = "0000-00-00";

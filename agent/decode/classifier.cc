@@ -94,7 +94,7 @@ Classifier::Decision Classifier::NamesAnEvent() {
     event_.status_is_assumed = true;
   }
   event_.refused = is_hit;
-  ReadWhetherRefused();
+  if (event_.Failed() || !fields().errors.empty()) ReadWhetherRefused();
   return Cause::kCounted;
 }
 

@@ -56,7 +56,7 @@ bool NamesTarget(const Fields& fields) {
   return NamesApi(fields) || HasWholeUrl(fields) || fields.HasAny(Field::kHost, Field::kProvider);
 }
 
-bool IsPublicAddress(std::string_view address) {
+[[gnu::noinline]] bool IsPublicAddress(std::string_view address) {
   constexpr std::string_view kMappedPrefix = "::ffff:";
   address = Trim(TakeUntil(address, ','));
   if (address.starts_with('[')) address = address.substr(1, address.find(']') - 1);

@@ -187,7 +187,8 @@ std::optional<ContainerPart> ParseCri(std::string_view line, Envelope& envelope)
   return ContainerPart{line, stream == "stderr", flags.starts_with('F')};
 }
 
-std::string_view RemoveTextEnvelopes(std::string_view line, Envelope& envelope) {
+[[gnu::flatten]] std::string_view RemoveTextEnvelopes(std::string_view line, Envelope& envelope) {
+#pragma GCC unroll 8
   for (const auto unwrap : kTextEnvelopes) {
     if (line.starts_with('{')) break;
     line = unwrap(line, envelope);

@@ -16,7 +16,8 @@ constexpr double kAmbiguousRetryAfter = 1000;
 
 }  // namespace
 
-Cause EventBuilder::Build(const Record& record, DecodeListener& listener) {
+// Everything that one of our own events needs is inlined here. Formats and error text are not.
+[[gnu::flatten]] Cause EventBuilder::Build(const Record& record, DecodeListener& listener) {
   Fields& fields = record.fields;
   values_.Start(fields);
   event_ = blank_event_;

@@ -62,15 +62,13 @@ class Fields {
   const ExtraKeySet& extras_present() const { return extras_present_; }
 
   // Files a value that a reader met under whatever its key means.
-  [[gnu::always_inline]] void Add(const FieldValue& value) {
-    const Key& key = *value.key;
-    if (key.field != Field::kNone) {
-      if (!Has(key.field) || Displaces(value, (*this)[key.field])) Set(key.field, value);
-    } else if (key.header) {
-      AddHeader(value);
+  [[gnu::always_inline]] void Add(std::string_view text, const Key& key) {
+    if (key.field != Field::kNone && !Has(key.field)) {
+      Set(key.field, {text, &key});
+    } else if (key.field != Field::kNone || key.header) {
+      AddRivalOrHeader(text, key);
     }
-    if (key.is_error) AddError(value);
-    if (key.extras[0] != kNoExtraKey) AddExtra(value);
+    if (key.is_error || key.extras[0] != kNoExtraKey) AddErrorOrExtra(text, key);
   }
 
   // Gives a field this value, whatever it had.
@@ -112,14 +110,24 @@ class Fields {
     return later.key->rank <= earlier.key->rank;
   }
 
-  // Of two keys with one name, the one that is inside fewer containers wins.
-  [[gnu::noinline]] void AddExtra(const FieldValue& value) {
-    for (const ExtraKey number : value.key->extras) {
+  // These two are kept out of the reader's loop, whose usual case then needs no value in memory.
+  [[gnu::noinline]] void AddRivalOrHeader(std::string_view text, const Key& key) {
+    if (key.field == Field::kNone) {
+      AddHeader({text, &key});
+    } else if (Displaces({text, &key}, (*this)[key.field])) {
+      Set(key.field, {text, &key});
+    }
+  }
+
+  [[gnu::noinline]] void AddErrorOrExtra(std::string_view text, const Key& key) {
+    if (key.is_error) AddError({text, &key});
+    for (const ExtraKey number : key.extras) {
       if (number == kNoExtraKey) return;
+      // Of two keys with one name, the one that is inside fewer containers wins.
       const FieldValue* earlier = Extra(number);
-      if (earlier != nullptr && value.key->containers > earlier->key->containers) continue;
+      if (earlier != nullptr && key.containers > earlier->key->containers) continue;
       extras_present_[number] = true;
-      extras_[number] = value;
+      extras_[number] = {text, &key};
     }
   }
 

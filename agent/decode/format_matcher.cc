@@ -93,14 +93,15 @@ bool FormatMatcher::MightMatter(std::string_view text) {
   return false;
 }
 
-const LogFormat* FormatMatcher::Read(const Record& record, bool built_in_too) {
+[[gnu::noinline]] const LogFormat* FormatMatcher::Read(const Record& record, bool built_in_too) {
   Subjects subjects;
   const auto consider = [&](std::string_view text) {
     if (MightMatter(text)) subjects.push_back(text);
   };
   consider(record.Message());
   if (const TextLine* line = record.text) {
-    consider(line->text);
+    // What a library says in logfmt is in the message, but a user's pattern may be for the line.
+    if (!line->is_logfmt || has_user_formats_) consider(line->text);
     // A user's pattern may well be written for the line as it stands in the file.
     if (has_user_formats_ && line->with_header.size() > line->text.size()) {
       consider(line->with_header);
@@ -185,7 +186,7 @@ void FormatMatcher::Give(Field field, const FieldValue& value, Fields& fields) {
   if (field == Field::kError) fields.AddError(value);
 }
 
-void FormatMatcher::ReadHeaders(std::string_view text, Fields& fields) {
+[[gnu::noinline]] void FormatMatcher::ReadHeaders(std::string_view text, Fields& fields) {
   // A name, then what Python, Node, Go, Java or .NET print between a name and its value.
   static const RE2 kHeader(
       R"((?i)((?:[a-z]+-)*(?:rate-?limit|retry-after|limit-info|call-limit)(?:-[a-z]+)*))"

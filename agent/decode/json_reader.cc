@@ -139,7 +139,7 @@ class JsonReader::Walker {
     if (bytes_.empty()) return simdjson::SUCCESS;
     bytes_ = ValidUtf8(bytes_);
     bytes_.reserve(bytes_.size() + kLinePadding);
-    fields_.Add({bytes_, &key});
+    fields_.Add(bytes_, key);
     return simdjson::SUCCESS;
   }
 
@@ -163,7 +163,7 @@ class JsonReader::Walker {
         return simdjson::SUCCESS;
       }
     }
-    fields_.Add({token, &key});
+    fields_.Add(token, key);
     return simdjson::SUCCESS;
   }
 

@@ -87,14 +87,14 @@ bool LineDecoder::HasWholeObject(std::string_view line) {
          BracketScanner().Scan(line.substr(brace)) != kNotFound;
 }
 
-inline void LineDecoder::DecodeAll(Payload& payload) {
+[[gnu::always_inline]] inline void LineDecoder::DecodeAll(Payload& payload) {
   do {
     while (DecodeLayer(payload) == Next::kInnerLayer) {
     }
   } while (open_lists_ > 0 && TakeListedObject(payload));
 }
 
-inline LineDecoder::Next LineDecoder::DecodeLayer(Payload& payload) {
+[[gnu::always_inline]] inline LineDecoder::Next LineDecoder::DecodeLayer(Payload& payload) {
   if (payload.text.starts_with(kByteOrderMark)) payload.text.remove_prefix(kByteOrderMark.size());
   Channel& channel = *payload.channel;
   const bool is_line = payload.shape == Payload::Shape::kLine;
@@ -127,15 +127,21 @@ LineDecoder::Next LineDecoder::DecodeText(Payload& payload) {
     const std::string_view unindented = payload.text.substr(Indent(payload.text));
     if (const auto part = ParseCri(unindented, payload.envelope)) return JoinPart(payload, *part);
   }
+  // The object's reader deals with its own bytes, so such a line need not be cleaned.
+  const std::string_view bare = Trim(RemoveTextEnvelopes(payload.text, payload.envelope));
+  if (LooksLikeObject(bare)) {
+    const Next next = DecodeObject(payload, bare, nullptr);
+    if (next != Next::kNotAnObject) return next;
+  }
+  return DecodeProse(payload);
+}
+
+// The line has words, and perhaps an object among them.
+LineDecoder::Next LineDecoder::DecodeProse(Payload& payload) {
   TextLine line{.with_header = Clean(payload.text, payload.depth)};
   const std::string_view indented = RemoveTextEnvelopes(line.with_header, payload.envelope);
   line.with_header = Trim(line.with_header);
   line.text = Trim(indented);
-  if (LooksLikeObject(line.text)) {
-    const Next next = DecodeObject(payload, line.text, nullptr);
-    if (next != Next::kNotAnObject) return next;
-  }
-
   const std::string_view time = FindTime(indented);
   // A syslog header gives only the time of day, so the program's own time may be better.
   constexpr size_t kTimeOfDayBytes = 8;

@@ -107,6 +107,7 @@ class LineDecoder {
   void DecodeAll(Payload& payload);
   Next DecodeLayer(Payload& payload);
   Next DecodeText(Payload& payload);
+  Next DecodeProse(Payload& payload);
   Next DecodeObject(Payload& payload, std::string_view object, const TextLine* line);
   void DecodeWords(Payload& payload, TextLine& line, Cause if_nothing);
   Next Unwrap(Payload& payload, const Fields& wrapper);

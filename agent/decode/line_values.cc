@@ -5,13 +5,13 @@ namespace throttlewatch {
 double LineValues::Span(Field field, bool bare_is_seconds, Cause no_unit) {
   const FieldValue& value = (*fields_)[field];
   double seconds = kUnknown;
-  if (const auto number = ParseNumber(value.text)) {
-    if (*number < 0) return kUnknown;
+  if (const double number = ParseReal(value.text); Known(number)) {
+    if (number < 0) return kUnknown;
     if (value.key->unit_seconds == 0 && !bare_is_seconds) {
       Remark(no_unit, field);
       return kUnknown;
     }
-    seconds = *number * (value.key->unit_seconds != 0 ? value.key->unit_seconds : 1);
+    seconds = number * (value.key->unit_seconds != 0 ? value.key->unit_seconds : 1);
   } else {
     seconds = ParseSpan(value.text).value_or(kUnknown);
   }

@@ -50,13 +50,13 @@ class LineValues {
   // A negative number is a provider's way to say "unknown", and no fault of the log's.
   double Amount(Field field) {
     if (!fields_->Has(field)) return kUnknown;
-    const auto number = ParseNumber((*fields_)[field].text);
-    if (!number || *number > kMaxAmount) {
+    const double number = ParseReal((*fields_)[field].text);
+    if (!(number <= kMaxAmount)) {
       Remark(Cause::kBadField, field);
       return kUnknown;
     }
     fields_->MarkUsed(field);
-    return *number >= 0 ? *number : kUnknown;
+    return number >= 0 ? number : kUnknown;
   }
 
   // Seconds. Only for a field that the line has.

@@ -12,7 +12,11 @@ struct LogfmtToken {
   bool quoted = false;
 };
 
-bool IsKeyCharacter(char c) { return IsLetter(c) || IsDigit(c) || (FoldsAway(c) && c != ' '); }
+bool IsKey(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
+    return IsLetter(c) || IsDigit(c) || (FoldsAway(c) && c != ' ');
+  });
+}
 
 // Removes a quoted string, or else the characters up to the first for which `ends` is true.
 template <typename Ends>
@@ -31,7 +35,7 @@ LogfmtToken TakeToken(std::string_view& text, const Ends& ends) {
 
 }  // namespace
 
-bool LogfmtReader::Read(std::string_view text, KeyTable& keys) {
+[[gnu::flatten]] bool LogfmtReader::Read(std::string_view text, KeyTable& keys) {
   fields_.Clear();
   unescaped_.clear();
   // Values point into it, so it must not move. Unescaping never makes a text longer.
@@ -45,8 +49,8 @@ bool LogfmtReader::Read(std::string_view text, KeyTable& keys) {
       continue;
     }
     text.remove_prefix(1);
-    LogfmtToken value = TakeToken(text, IsBlank);
-    if (name.text.empty() || !std::all_of(name.text.begin(), name.text.end(), IsKeyCharacter)) {
+    LogfmtToken value = TakeToken(text, [](char c) { return IsBlank(c); });
+    if (!IsKey(name.text)) {
       only_pairs = false;
       continue;
     }
@@ -58,7 +62,7 @@ bool LogfmtReader::Read(std::string_view text, KeyTable& keys) {
     } else if (value.text.ends_with(',')) {
       value.text.remove_suffix(1);
     }
-    if (!value.text.empty() && value.text != "-") fields_.Add({value.text, &key});
+    if (!value.text.empty() && value.text != "-") fields_.Add(value.text, key);
   }
   return only_pairs;
 }

@@ -45,7 +45,8 @@ void MentionReader::Gather(const Record& record, Search search) {
   text_.Finish();
 }
 
-std::optional<RefusalEvidence> MentionReader::Find(const Record& record, Search search) {
+[[gnu::noinline]] std::optional<RefusalEvidence> MentionReader::Find(const Record& record,
+                                                                     Search search) {
   bool matters = false;
   ForEachText(record, search, [&](std::string_view /*label*/, std::string_view text) {
     matters = matters || (formats_.MightMatter(text) && HasRefusalKeyword(text));
@@ -69,12 +70,12 @@ std::optional<RefusalEvidence> MentionReader::Find(const Record& record, Search 
   return evidence;
 }
 
-bool MentionReader::ShowsOtherCause(const Record& record) {
+[[gnu::noinline]] bool MentionReader::ShowsOtherCause(const Record& record) {
   Gather(record, Search::kMessageToo);
   return ShowsOtherExhaustion(text_);
 }
 
-bool MentionReader::AddDetails(const Record& record, Naming naming) {
+[[gnu::noinline]] bool MentionReader::AddDetails(const Record& record, Naming naming) {
   Fields& fields = record.fields;
   const auto fill = [&fields](Field field, std::string_view text, const Key& key) {
     if (!text.empty() && !fields.Has(field)) fields.Set(field, {text, &key});

@@ -78,6 +78,9 @@ Kind ParseKind(std::string_view text) {
   for (const auto& [name, kind] : kKindNames) {
     if (text == name) return kind;
   }
+  // Most texts that come here are a line's message, which is longer than any name.
+  constexpr size_t kLongestSpelling = 24;
+  if (text.size() > kLongestSpelling) return Kind::kNone;
   for (const auto& [name, kind] : kKindNames) {
     if (EqualsFolded(text, name)) return kind;
   }
