@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(throttlewatch VERSION 0.1.0 LANGUAGES CXX
-        DESCRIPTION "Turns API callers' JSON logs into rate-limit metrics and alerts")
+        DESCRIPTION "Turns API callers' logs into rate-limit metrics and alerts")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

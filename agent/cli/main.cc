@@ -29,8 +29,7 @@ std::string Complaint(const CLI::App& program, const CLI::ParseError& error) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App program("Turns API callers' JSON logs into rate-limit metrics and alerts.",
-                   "throttlewatch");
+  CLI::App program("Turns API callers' logs into rate-limit metrics and alerts.", "throttlewatch");
   program.set_version_flag("--version", "throttlewatch " THROTTLEWATCH_VERSION);
   program.require_subcommand(0, 1);
   program.get_formatter()->column_width(30);

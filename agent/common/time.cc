@@ -215,6 +215,8 @@ std::optional<Stamp> ParseTimeOfDay(std::string_view text) {
     size_t start = colon - 2;
     if (!HasShape(line.substr(start), kClock) || (start > 0 && IsDigit(line[start - 1]))) continue;
     size_t end = start + kClock.size();
+    // That is how an HTTP header has it, in a dump of a response.
+    if (line.substr(end).starts_with(" GMT") && Contains(line.substr(0, start), ", ")) return {};
     end += FractionAndZoneSize(line.substr(end));
     if (start > kDate.size() && HasShape(line.substr(start - kDate.size() - 1), kDate)) {
       start -= kDate.size() + 1;

@@ -28,13 +28,15 @@ LoggedLine::LoggedLine(CallerKeys of_caller, const Event& logged_event, Time arr
       id(event.request_id.empty() ? 0 : Hash(event.request_id) | 1),
       own_id(event.id_owner == IdOwner::kCall ? id : 0) {}
 
-const Stamp& LoggedLine::stamp() const {
+const Stamp& LoggedLine::Parsed() const {
   if (!parsed_) parsed_ = ParseStamp(event.time).value_or(Stamp{});
   return *parsed_;
 }
 
+Stamp LoggedLine::stamp() const { return event.time_is_borrowed ? Stamp{} : Parsed(); }
+
 Time LoggedLine::logged() const {
-  if (stamp().at != kNoTime || event.time.empty()) return stamp().at;
+  if (Parsed().at != kNoTime || event.time.empty()) return Parsed().at;
   const std::optional<Stamp> time_of_day = ParseTimeOfDay(event.time);
   return time_of_day ? kDayWithNoDate + time_of_day->at.time_since_epoch() : kNoTime;
 }

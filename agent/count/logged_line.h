@@ -28,8 +28,8 @@ class LoggedLine {
  public:
   LoggedLine(CallerKeys of_caller, const Event& logged_event, Time arrival);
 
-  // With its date; empty if the line has only a time of day, or no time.
-  const Stamp& stamp() const;
+  // Its own time, with its date. Empty if it has only a time of day, a borrowed time or none.
+  Stamp stamp() const;
 
   // Its time, to compare with a note's by TimeAfter. It may be only a time of day, or kNoTime.
   Time logged() const;
@@ -51,6 +51,7 @@ class LoggedLine {
 
  private:
   // Parsed on demand: most lines that might be retries turn out not to be.
+  const Stamp& Parsed() const;
   mutable std::optional<Stamp> parsed_;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/time.h"
+#include "event/wording.h"
 
 namespace throttlewatch {
 
@@ -44,11 +45,12 @@ struct SeenAttempt : Note {
   uint64_t caller = 0;  // the key of its own labels
   uint64_t row = 0;     // the key of the row it was counted in, which differs for an overflow row
   uint64_t own_id = 0;
+  uint64_t provider_id = 0;  // a hash of the id that the provider gave the attempt
   Duration pause{};       // before the next attempt, if its first line was a mention that gave one
   uint32_t provider = 0;  // 0 if it is not known
   uint16_t status = 0;
-  // The wordings that have told of it, from the first line's on. The rest are 0.
-  std::array<uint16_t, 8> wordings{};
+  // The wordings that have told of it, from the first line's on. The rest are empty.
+  std::array<Wording, 8> wordings{};
   uint64_t awaited = 0;  // of `count`, how many the latest wording has yet to tell of
 };
 

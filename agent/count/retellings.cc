@@ -24,8 +24,17 @@ uint16_t AddedFlags(const Event& event) {
   return FlagsOf(event) & (kRefused | kHadDuration | kHadRetryAfter | kHadBatch | kHadQuota);
 }
 
-// 0 marks a free place among an attempt's wordings, and is also the wording of a program's record.
-uint16_t WordingOf(const Event& event) { return event.wording != 0 ? event.wording : UINT16_MAX; }
+// All of a program's own records are of one kind.
+Wording WordingOf(const Event& event) {
+  return event.wording.empty() ? Wording::OfFormat(0) : event.wording;
+}
+
+uint64_t ProviderIdOf(const LoggedLine& line) {
+  return line.event.id_owner == IdOwner::kProvider ? line.id : 0;
+}
+
+// Each of the values is 0 if its line did not give it.
+bool Agree(uint64_t a, uint64_t b) { return a == 0 || b == 0 || a == b; }
 
 // An address or a bare name may be a proxy in front of any provider, so it names none. AWS has a
 // host for each service and region, and its SDKs' errors name none of them.
@@ -41,7 +50,14 @@ bool NamesEndpoint(const Event& event) {
   return event.named_by_url && !event.provider.empty() && Contains(event.name, "/");
 }
 
-bool ProvidersAgree(uint32_t a, uint32_t b) { return a == 0 || b == 0 || a == b; }
+// Whether nothing that the two lines name shows them to be about different calls.
+bool NamesAgree(const LoggedLine& line, const SeenAttempt& earlier) {
+  const bool other_endpoint = earlier.Has(kNamedEndpoint) && NamesEndpoint(line.event) &&
+                              line.event.witness == Witness::kMention &&
+                              earlier.caller != line.caller.labels;
+  return !other_endpoint && Agree(ProviderOf(line.event), earlier.provider) &&
+         Agree(ProviderIdOf(line), earlier.provider_id);
+}
 
 // kTake if the two were written within a few seconds of each other.
 Choice ChooseByCloseness(const LoggedLine& line, const SeenAttempt& earlier) {
@@ -64,17 +80,25 @@ Choice ChooseByCloseness(const LoggedLine& line, const SeenAttempt& earlier) {
   return waited <= kPairWindow ? Choice::kTake : Choice::kStop;
 }
 
-bool HasRoomFor(const SeenAttempt& attempt, uint16_t wording) {
-  const auto* end = std::find(attempt.wordings.begin(), attempt.wordings.end(), 0);
-  if (end != attempt.wordings.begin() && end[-1] == wording) return attempt.awaited > 0;
-  return end != attempt.wordings.end() && std::find(attempt.wordings.begin(), end, wording) == end;
+size_t CountWordings(const SeenAttempt& attempt) {
+  return std::count_if(attempt.wordings.begin(), attempt.wordings.end(),
+                       [](const Wording& wording) { return !wording.empty(); });
 }
 
-std::optional<SeenAttempt> Retell(SeenAttempt* attempt, const Event& event, uint64_t most) {
+bool HasRoomFor(const SeenAttempt& attempt, const Wording& wording) {
+  const size_t count = CountWordings(attempt);
+  for (size_t i = 0; i < count; ++i) {
+    if (attempt.wordings[i].IsLike(wording)) return i + 1 == count && attempt.awaited > 0;
+  }
+  return count < attempt.wordings.size();
+}
+
+std::optional<SeenAttempt> Retell(SeenAttempt* attempt, const LoggedLine& line, uint64_t most) {
   if (attempt == nullptr) return std::nullopt;
-  auto* end = std::find(attempt->wordings.begin(), attempt->wordings.end(), 0);
-  if (end == attempt->wordings.begin() || end[-1] != WordingOf(event)) {
-    *end = WordingOf(event);
+  const Event& event = line.event;
+  const size_t count = CountWordings(*attempt);
+  if (count == 0 || !attempt->wordings[count - 1].IsLike(WordingOf(event))) {
+    attempt->wordings[count] = WordingOf(event);
     attempt->awaited = attempt->count;
   }
   SeenAttempt before = *attempt;
@@ -83,11 +107,12 @@ std::optional<SeenAttempt> Retell(SeenAttempt* attempt, const Event& event, uint
   if (attempt->awaited == 0) attempt->flags |= AddedFlags(event);
   if (event.attempt > 0) attempt->flags |= kRetryJudged;
   if (attempt->provider == 0) attempt->provider = ProviderOf(event);
+  if (attempt->provider_id == 0) attempt->provider_id = ProviderIdOf(line);
   return before;
 }
 
 SeenAttempt AttemptOf(const LoggedLine& line, const Note& note, uint64_t group) {
-  SeenAttempt attempt{note, line.caller.labels, line.caller.row, line.own_id};
+  SeenAttempt attempt{note, line.caller.labels, line.caller.row, line.own_id, ProviderIdOf(line)};
   attempt.provider = ProviderOf(line.event);
   attempt.status = static_cast<uint16_t>(line.event.status);
   attempt.group = group;
@@ -106,14 +131,14 @@ Retellings::Retellings(size_t capacity)
       failures_(std::min(capacity, kMostAttempts), kLongestSleep) {}
 
 std::optional<SeenAttempt> Retellings::TakeRecord(const LoggedLine& line, uint64_t most) {
-  const uint16_t wording = WordingOf(line.event);
+  const Wording wording = WordingOf(line.event);
   SeenAttempt* found =
       records_.Find(RecordGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
         // When this wording last counted, no older attempt had room for it.
-        if (earlier.wordings[0] == wording) return Choice::kStop;
+        if (earlier.wordings[0].IsLike(wording)) return Choice::kStop;
         return HasRoomFor(earlier, wording) ? ChooseByCloseness(line, earlier) : Choice::kSkip;
       });
-  return Retell(found, line.event, most);
+  return Retell(found, line, most);
 }
 
 void Retellings::RememberRecord(const LoggedLine& line, const Note& note) {
@@ -123,19 +148,15 @@ void Retellings::RememberRecord(const LoggedLine& line, const Note& note) {
 std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint64_t most,
                                                    Reach reach) {
   const Event& event = line.event;
-  const uint16_t wording = WordingOf(event);
-  const uint32_t provider = ProviderOf(event);
+  const Wording wording = WordingOf(event);
   SeenAttempt* found =
       failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
         const bool same_caller = earlier.caller == line.caller.labels;
-        if (earlier.wordings[0] == wording && same_caller) return Choice::kStop;
+        if (earlier.wordings[0].IsLike(wording) && same_caller) return Choice::kStop;
         const Choice closeness = ChooseByCloseness(line, earlier);
         if (closeness != Choice::kTake) return closeness;
-        if (!HasRoomFor(earlier, wording) || !ProvidersAgree(provider, earlier.provider) ||
+        if (!HasRoomFor(earlier, wording) || !NamesAgree(line, earlier) ||
             (reach == Reach::kOwnCaller && !same_caller)) {
-          return Choice::kSkip;
-        }
-        if (earlier.Has(kNamedEndpoint) && NamesEndpoint(event) && !same_caller) {
           return Choice::kSkip;
         }
         if (earlier.Has(kRefused)) return Choice::kTake;
@@ -145,7 +166,7 @@ std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint6
         // Of a 404 and a 403 at the same moment, the 403 is the refusal.
         return IsUsedForRefusals(earlier.status) ? Choice::kTake : Choice::kFallback;
       });
-  return Retell(found, event, most);
+  return Retell(found, line, most);
 }
 
 void Retellings::RememberFailure(const LoggedLine& line, const Note& note,
@@ -171,8 +192,7 @@ std::optional<SeenAttempt> Retellings::TakeMention(const LoggedLine& line, uint6
         if (closeness != Choice::kTake) return closeness;
         const bool status_agrees =
             event.refused || earlier.Has(kStatusAssumed) || earlier.status == event.status;
-        return status_agrees && ProvidersAgree(ProviderOf(event), earlier.provider) ? Choice::kTake
-                                                                                    : Choice::kSkip;
+        return status_agrees && NamesAgree(line, earlier) ? Choice::kTake : Choice::kSkip;
       });
   if (found == nullptr) return std::nullopt;
   SeenAttempt mention = *found;

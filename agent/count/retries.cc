@@ -14,7 +14,7 @@ constexpr Duration kLongestBackoff = std::chrono::minutes(15);
 constexpr int kMostRefusalsToConsider = 256;
 
 bool CameBeforeEndOfWait(const LoggedLine& line, const Note& refused) {
-  const Stamp& stamp = line.stamp();
+  const Stamp stamp = line.stamp();
   return refused.logged != kNoTime && stamp.at != kNoTime && refused.wait > Duration{} &&
          stamp.at + stamp.resolution <= refused.logged + refused.wait;
 }
@@ -48,7 +48,8 @@ void Retries::AddToAttempts(const LoggedLine& line, const Note& first, uint64_t 
 
   const uint64_t id = first_id != 0 ? first_id : line.own_id;
   const Duration wait = std::max(line.wait(), first.wait);
-  const Time logged = HasDate(first.logged) ? first.logged : line.stamp().at;
+  const Time logged =
+      HasDate(first.logged) && !first.Has(kTimeBorrowed) ? first.logged : line.stamp().at;
   if (itself != nullptr && itself->id == id) {
     itself->wait = std::max(itself->wait, wait);
     if (itself->logged == kNoTime) itself->logged = logged;

@@ -14,7 +14,7 @@ namespace {
 // What a gRPC call is filed under when it exhausted something other than a rate limit.
 constexpr int kContentTooLarge = 413;
 
-uint16_t WordingOf(const LogFormat& format) { return static_cast<uint16_t>(Hash(format.name) | 1); }
+Wording WordingOf(const LogFormat& format) { return Wording::OfFormat(Hash(format.name)); }
 
 // The words before an object may name the event, after their time: `[TIME] app.INFO: retry {...}`.
 std::string_view WordsBeforeObject(const Record& record) {
@@ -260,7 +260,7 @@ bool Classifier::TakeAsMention(Search search) {
   const std::optional<RefusalEvidence> evidence = mentions_.Find(*record_, search);
   if (!evidence) return false;
   if (record_->text != nullptr &&
-      !record_->stream.IsNewMention(record_->text->role, evidence->wording)) {
+      !record_->stream.IsNewMention(record_->text->role, evidence->wording.shape)) {
     return false;
   }
   event_.announces_retry = mentions_.AddDetails(*record_, MentionReader::Naming::kFromText);
@@ -269,7 +269,7 @@ bool Classifier::TakeAsMention(Search search) {
   return true;
 }
 
-void Classifier::MakeMention(uint16_t wording) {
+void Classifier::MakeMention(Wording wording) {
   event_.kind = Kind::kRequest;
   event_.witness = Witness::kMention;
   event_.wording = wording;

@@ -52,7 +52,7 @@ class Classifier {
   bool NeedsTarget() const;
   void ReadWhetherRefused();
   bool TakeAsMention(Search search);
-  void MakeMention(uint16_t wording);
+  void MakeMention(Wording wording);
 
   const DecodeOptions& options_;
   LineValues& values_;

@@ -1,9 +1,7 @@
 #include "decode/mention_reader.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "common/hash.h"
 #include "decode/direction.h"
 #include "decode/refusal_details.h"
 
@@ -12,6 +10,7 @@ namespace throttlewatch {
 MentionReader::MentionReader(FormatMatcher& formats) : formats_(formats) {
   text_key_.path = "the error's text";
   text_key_.unit_seconds = 1;
+  text_key_.traits = kProviderId;
   own_wait_key_ = text_key_;
   own_wait_key_.traits = kOwnWait;
 }
@@ -53,21 +52,7 @@ void MentionReader::Gather(const Record& record, Search search) {
   });
   if (!matters) return std::nullopt;
   Gather(record, search);
-  std::optional<RefusalEvidence> evidence = FindRefusal(text_);
-  // Two statements may log one error object, under different messages.
-  const std::string_view message = record.Message();
-  if (evidence && record.text != nullptr && record.text->has_object) {
-    const std::string_view words = record.text->words;
-    if (!HasRefusalKeyword(words)) {
-      evidence->wording = static_cast<uint16_t>(Hash(CountWords(words), evidence->wording));
-    }
-  }
-  if (evidence && !record.fields.errors.empty() && !HasRefusalKeyword(message)) {
-    const char* end_of_word = std::find_if_not(message.begin(), message.end(), IsLetter);
-    evidence->wording =
-        static_cast<uint16_t>(Hash({message.begin(), end_of_word}, evidence->wording));
-  }
-  return evidence;
+  return FindRefusal(text_);
 }
 
 [[gnu::noinline]] bool MentionReader::ShowsOtherCause(const Record& record) {
@@ -96,6 +81,7 @@ void MentionReader::Gather(const Record& record, Search search) {
            details.url.empty() ? details.operation : details.url, text_key_);
     }
   }
+  fill(Field::kRequestId, details.request_id, text_key_);
   fill(Field::kProvider, details.provider, text_key_);
   fill(Field::kRetryAfter, details.wait, details.wait_is_own ? own_wait_key_ : text_key_);
   if (fields.headers.empty()) formats_.ReadHeaders(text_.original(), fields);

@@ -82,8 +82,8 @@ void FindWait(const MaskedText& text, RefusalDetails& details) {
 }
 
 bool SaysItWillRetry(std::string_view masked) {
-  static const RE2 kRetrying(R"(\b(?:retrying|will (?:retry|try again)|will be retried)\b)",
-                             RE2::Latin1);
+  static const RE2 kRetrying(
+      R"(\b(?:retrying|will (?:retry|try again)|will be retried|and retry)\b)", RE2::Latin1);
   static const RE2 kNotRetrying(
       R"(\b(?:not|no longer|gave up|giving up|stop(?:ped)?|after|before|while|when|despite|without))"
       R"( retrying)",
@@ -105,6 +105,8 @@ void FindLimit(const MaskedText& text, RefusalDetails& details) {
 
 RefusalDetails FindDetails(const MaskedText& text) {
   RefusalDetails details{.url = FindUrl(text)};
+  static const RE2 kRequestId(R"((?i)\brequest[ _-]?id[ "':=\\]+([\w-]{8,64})\b)", RE2::Latin1);
+  details.request_id = FirstGroup(text.original(), kRequestId);
   FindOperation(text.original(), details);
   FindWait(text, details);
   FindLimit(text, details);

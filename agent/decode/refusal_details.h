@@ -13,8 +13,9 @@ struct RefusalDetails {
   std::string_view url;        // that was called, and not a link to the provider's manual
   std::string_view operation;  // "PutItem", "chat.postMessage"
   std::string_view provider;   // a host, where the wording gives the provider away
-  std::string_view wait;       // with its unit, or else in seconds
-  bool wait_is_own = false;    // "retrying in 4s" may be the client's own choice
+  std::string_view request_id;
+  std::string_view wait;     // with its unit, or else in seconds
+  bool wait_is_own = false;  // "retrying in 4s" may be the client's own choice
   bool will_retry = false;
   std::string_view limit;
   std::string_view dimension;

@@ -28,7 +28,7 @@ std::string StatusBefore() {
   return AnyOf({
       // "status code 429", "HTTP/1.1 429", "statusCode=429", "error (429)", "response was: 429"
       R"((?:status|code|http(?:s|/[\d.]+)?|error|\berr|exception|response|\bresp))"
-      R"((?:{gap}|\b(?:with|of|is|was|an?|received|returned)\b)*$)",
+      R"((?:{gap}|\b(?:with|of|is|was|an?|received|returned|headers)\b)*$)",
       // "server responded with a 429", "failed with 429"
       R"(\b(?:responded|replied|answered|failed|rejected|refused) with{gap}+(?:an? )?$)",
       // "GET https://example.com/a: 429", and npm's "E429"
@@ -62,18 +62,22 @@ std::string Phrase() {
       R"(\b(?:due to|because of)(?: [\w'-]+){0,2}? (?:{rate limit}(?:s|ing)?\b|)"
       R"((?:request|api) throttling))",
       // "Rate limited, retrying in 5s"
-      R"(\b(?:{rate limit}ed\b[^\n]{0,60}?|(?:{rate limit}|throttled)[!.,:; -]+))"
-      R"((?:retry(?:ing)? (?:in|after)|retrying|waiting|sleeping|backing off|pausing|try again))",
+      R"(\b(?:{rate limit}ed\b[^\n]*?|(?:{rate limit}|throttled)[!.,:; -]+))"
+      R"((?:retry[ _-]?(?:in|after)|retrying|will retry|waiting|sleeping|backing off|pausing|)"
+      R"(try again))",
+      R"(\b{rate limit}ed(?: on| for| at| while \w+)?{gap}+(?:{method} )?~)",
       // "failed: rate limited", `"error":"throttled"`
       R"((?:error|\berr|failed|exception){gap}+(?:{rate limit}ed|throttled)\b)",
       // Providers' own words for it.
-      R"(\b(?:sending )?rate exceeded|request rate (?:is )?(?:too )?(?:large|high|exceeded))",
+      R"(\b(?:sending )?rate exceeded|request rate (?:is |has been )?(?:too )?(?:large|high|exceeded))",
       R"(\b(?:exceeded|more than) \d+ (?:calls|requests) (?:per|an?|in|every) )",
       R"(reduce (?:your )?request rate|rate of requests exceeds|flood control exceeded|flood_wait)",
+      R"(rate[ _-]over[ _-]?limit|over_(?:query|rate)_limit)",
       R"((?:request|api|call|usage|query|tps|qps|rpm|tpm)s? (?:limit|quota))"
       R"((?: is| was| has been)? (?:exceeded|reached|exhausted))",
       R"(\b(?:exceeded|reached|hit) (?:your|the|its|an?) (?:[a-z]+[ /]){0,2}?)"
       R"((?:current quota|(?:request|api|call|usage)s? (?:limit|quota)))",
+      R"(exceeded the (?:max(?:imum)?|allowed) number of (?:api )?(?:requests?|calls))",
       R"(quota exceeded for (?:quota )?(?:metric|group))",
   });
 }
@@ -99,6 +103,8 @@ std::string NotACall() {
       // A server that tells of its own answer: Rails, Django, Flask-Limiter and others.
       R"(\bcompleted 429 |too many requests: /|exceeded at endpoint|limiting requests, excess)",
       R"(\b(?:returning|sending|responding with|replying with|rejecting)(?: [a-z]+){0,3}:? 429\b)",
+      // A metric in Prometheus's text format.
+      R"(^\w+\{\w+="[^\n]*\} [\d.e+]+\n)",
       // Someone who asks about it.
       R"(\b(?:why|how|what)\b[^.!\n]*\?)",
   });
@@ -107,9 +113,9 @@ std::string NotACall() {
 std::string OwnLimiter() {
   return AnyOf({
       R"(client[ -]side|client rate limiter|local(?:ly)? {rate limit}|internal(?:ly)? {rate limit})",
-      R"(rate: wait\(|{rate limit} token|retry quota)",
+      R"(pre-?emptive|proactive|self-imposed|rate: wait\(|{rate limit} token|retry quota)",
       // A server that limits its clients.
-      R"((?:for|from) (?:ip|client|peer|remote|address|\d+\.\d+\.\d+\.\d+)\b)",
+      R"((?:for|from) (?:ip|client|peer|remote|address|user|\d+\.\d+\.\d+\.\d+)\b|\btenant\b)",
       // Limits on logging, on the processor and on restarts.
       R"(suppress|(?:messages?|logs?|lines?) (?:lost|dropped)|drop(?:ping|ped)? (?:\w+ )?)"
       R"((?:messages|logs|lines|packets)|\blog(?:ging)? {rate limit}|\b(?:cpu\d*|kernel|imuxsock)\b)",
@@ -144,7 +150,8 @@ RefusalPatterns::RefusalPatterns()
       error_type(AnyOf({R"((?:ratelimit|toomanyrequests|throttl(?:ed|ing|e)|floodwait)[a-z]{0,16})"
                         R"((?:error|exception)\b)",
                         R"((?:{rate limit}(?:ing)?|throttling)[ _](?:error|exception)\b)",
-                        R"(:ratelimited\b)"}),
+                        R"((?:request|api|call)limit(?:exceeded|reached)(?:error|exception)\b)",
+                        R"([a-z]rateexceeded\b)", R"(:ratelimited\b)"}),
                  RE2::Latin1),
       possible_code(R"(\w*(?:limit|throttl|slowdown|exceeded|busy|toolarge|toomany|prior)\w*)",
                     RE2::Latin1),
@@ -159,7 +166,9 @@ RefusalPatterns::RefusalPatterns()
       page_on_limits(AnyOf({"(?i)^https?://.*{rate limit}"}), RE2::Latin1),
       failure_then_link(R"((?:error|failed)[^\n]*\b(?:see|visit):? $)", RE2::Latin1),
       did_not_happen(DidNotHappen(), RE2::Latin1),
-      denial(R"(\b(?:not|never|almost|nearly|will|may|might|if|when|once)\b)", RE2::Latin1),
+      denial(R"(\b(?:not|never|almost|nearly|will|may|might|if|when|once)(?: \w+){0,2} )"
+             R"((?:exceeded|reached|exhausted|hit|triggered|detected|encountered)\b)",
+             RE2::Latin1),
       counter_after(
           AnyOf({R"(^(?:_total|_count|s?["']? ?[:=] ?(?:false|null|none|nil|\d\d?)[,}\n]))",
                  R"(^s?=(?:false|\d+)\b)"}),

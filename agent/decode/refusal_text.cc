@@ -119,19 +119,48 @@ constexpr auto kSignRules = std::to_array<SignRule>({
     {FindLinkToLimits, SignKind::kCode},
 });
 
-uint16_t WordingOf(const Sign& sign, SignKind kind) {
-  auto hash = static_cast<uint64_t>(kind);
-  // Only the line with the sign is counted: a structured line's other values vary in length.
-  std::string_view before(sign.whole.begin(), sign.text.begin());
-  hash = Hash(std::count(before.begin(), before.end(), '\n') > 0 ? 1 : 0, hash);
-  before.remove_prefix(before.rfind('\n') + 1);
-  hash = Hash(CountWords(before), hash);
-  while (!before.empty()) {
-    if (const std::string_view word = TakeUntil(before, ' '); IsLevel(word))
-      hash = Hash(word, hash);
+// The runs of letters in `text` that are words. One beside a digit is part of a name or an id.
+template <typename Visit>
+void ForEachWord(std::string_view text, const Visit& visit) {
+  const auto in_token = [](char c) { return IsLetter(c) || IsDigit(c); };
+  for (const char* at = text.begin(); at != text.end();) {
+    const char* start = std::find_if(at, text.end(), in_token);
+    at = std::find_if_not(start, text.end(), in_token);
+    if (start != at && std::all_of(start, at, IsLetter)) visit(std::string_view(start, at));
   }
-  if (kind == SignKind::kPhrase) hash = Hash(sign.text.substr(0, sign.text.find(' ')), hash);
-  return static_cast<uint16_t>(hash);
+}
+
+Wording WordingOf(const Sign& sign, SignKind kind) {
+  // The opening is long enough to get past most loggers' own words, into the message.
+  constexpr size_t kOpeningWords = 8;
+  constexpr size_t kClosingWords = 3;
+  uint64_t how_shown = static_cast<uint64_t>(kind);
+  if (kind == SignKind::kPhrase) {
+    how_shown = Hash(sign.text.substr(0, sign.text.find(' ')), how_shown);
+  }
+  const std::string_view before(sign.whole.begin(), sign.text.begin());
+  uint64_t words = how_shown;
+  uint64_t shape = how_shown;
+  std::array<std::string_view, kClosingWords> closing;
+  size_t count = 0;
+  ForEachWord(before, [&](std::string_view word) {
+    if (count < kOpeningWords) words = Hash(word, words);
+    if (count < kOpeningWords && IsLevel(word)) shape = Hash(word, shape);
+    closing[count++ % kClosingWords] = word;
+  });
+  for (size_t i = 0; i < kClosingWords; ++i)
+    words = Hash(closing[(count + i) % kClosingWords], words);
+
+  // A structured line gives its message first and then each error value, on lines of their own.
+  const std::string_view first_line = before.substr(0, before.find('\n'));
+  shape = Hash(CountWords(first_line), shape);
+  if (first_line.size() < before.size()) {
+    shape = Hash(CountWords(before.substr(before.rfind('\n'))), shape);
+    shape =
+        Hash({first_line.begin(), std::find_if_not(first_line.begin(), first_line.end(), IsLetter)},
+             shape);
+  }
+  return {static_cast<uint16_t>(shape | 1), static_cast<uint16_t>(words)};
 }
 
 }  // namespace
@@ -162,7 +191,7 @@ bool ShowsOtherExhaustion(const MaskedText& text) {
 }
 
 std::string_view RefusalKeywords() {
-  return R"((?:^|\D)429\b|too.?m(?:any|uch)|\d (?:calls|requests) |limit|throttl|slow.?down|exhausted|quota|flood|serverbusy|)"
+  return R"((?:^|\D)429\b|too.?m(?:any|uch)|\d (?:calls|requests) |number of (?:api )?(?:req|call)|limit|throttl|slow.?down|exhausted|quota|flood|serverbusy|)"
          R"(rate.?(?:exceed|too|of req)|(?:request|sending).?rate|throughputexceeded|priorrequest)";
 }
 

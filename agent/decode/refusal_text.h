@@ -13,13 +13,12 @@
 #include <string_view>
 
 #include "decode/masked_text.h"
+#include "event/wording.h"
 
 namespace throttlewatch {
 
 struct RefusalEvidence {
-  // Equal for two texts that one statement in a program would print, whatever names and numbers are
-  // in them. It comes from how the refusal is shown, and how many words stand before that.
-  uint16_t wording = 0;
+  Wording wording;
   int status = 0;  // 0 if the text gives none
 };
 

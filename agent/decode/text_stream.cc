@@ -10,6 +10,7 @@ namespace throttlewatch {
 namespace {
 
 constexpr size_t kLongestHeldText = 512;
+constexpr size_t kMostWordsInItem = 4;
 
 // How the frames of Java, .NET, Node, Python and Ruby begin, after their indentation.
 constexpr auto kFrameStarts = std::to_array<std::string_view>({"at ", "File \"", "from /", "... "});
@@ -74,12 +75,13 @@ TextStream::Role TextStream::RoleOf(std::string_view text) {
   }
   if (in_dump_ || text.starts_with('<')) return Role::kDetail;
   // Of an object that is being dumped, even a list's items and closing brackets are details.
-  const bool is_punctuated = Contains(",{[]", Trim(text).substr(Trim(text).size() - 1));
+  const bool is_punctuated = Contains(",{[]", Trim(text).substr(Trim(text).size() - 1)) &&
+                             (text.starts_with('"') || CountWords(text) <= kMostWordsInItem);
   return IsMemberOfObject(text) || is_punctuated ? Role::kDetail : Role::kStart;
 }
 
-bool TextStream::IsNewMention(Role role, uint16_t wording) {
-  const Mention mention{wording, indent_};
+bool TextStream::IsNewMention(Role role, uint16_t shape) {
+  const Mention mention{shape, indent_};
   // Some programs indent all their messages: "  ERROR: ...". Then the first one comes again.
   const bool repeats_first = indent_ > 0 && !in_dump_ && mention_ == mention;
   if (role == Role::kDetail && mention_ && !repeats_first) return false;

@@ -33,7 +33,7 @@ class TextStream {
   Role Next(std::string_view line, std::string_view time);
 
   // Call it for a line that mentions a refusal. False if the same message has already done so.
-  bool IsNewMention(Role role, uint16_t wording);
+  bool IsNewMention(Role role, uint16_t shape);
 
   // The time on the latest line that had one.
   std::string_view last_time() const { return {time_.data(), time_size_}; }
@@ -49,7 +49,7 @@ class TextStream {
 
  private:
   struct Mention {
-    uint16_t wording;
+    uint16_t shape;  // of its Wording
     size_t indent;
 
     bool operator==(const Mention&) const = default;

@@ -8,6 +8,7 @@
 
 #include "common/number.h"
 #include "common/refusal.h"
+#include "event/wording.h"
 
 namespace throttlewatch {
 
@@ -52,9 +53,9 @@ struct Event {
   bool time_is_borrowed = false;        // from an earlier line, as for a stack trace
   bool only_repeats = false;            // a mention that counts only if a line accounts for it
   bool announces_retry = false;         // a mention that says the call will be tried again
-  uint16_t wording = 0;  // tells one library's line, or one way to word a mention, from another
-  int status = 0;        // 0: none
-  int attempt = 0;       // from 1; 0: none
+  Wording wording;                      // of a mention or a library's line
+  int status = 0;                       // 0: none
+  int attempt = 0;                      // from 1; 0: none
   uint64_t count = 1;
   std::string_view service;
   std::string_view name;      // the api, queue or cache

@@ -196,6 +196,16 @@ formats:
     samples:
       - {line: 'DEBUG [Billing#charge] <--- HTTP/1.1 429 (40ms)', requests: 1, rate_limited: 1}
 
+  # Sonarr, Radarr and their kin.
+  - name: servarr
+    contains: '|Res: '
+    match: '\|Res: (?:HTTP/\S+ )?\[[A-Z]+\] (?P<url>https?://\S+): (?P<status>\d{3})\.'
+    written_by: library
+    samples:
+      - line: '2027-01-02 10:00:00.8|Trace|HttpClient|Res: [GET] https://api.example.com/search: 429.TooManyRequests (41 ms)'
+        requests: 1
+        rate_limited: 1
+
   - name: scrapy
     contains: 'Crawled ('
     match: 'Crawled \((?P<status>\d{3})\) <[A-Z]+ (?P<url>[^ >]+)>'

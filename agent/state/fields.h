@@ -129,6 +129,12 @@ inline constexpr auto kFields<Note> = std::tuple{
 };
 
 template <>
+inline constexpr auto kFields<Wording> = std::tuple{
+    Field(1, &Wording::shape),
+    Field(2, &Wording::words),
+};
+
+template <>
 inline constexpr auto kFields<SeenAttempt> = std::tuple{
     Field(1, Inherited<Note>()),
     Field(2, &SeenAttempt::caller, Dictionary()),
@@ -139,6 +145,7 @@ inline constexpr auto kFields<SeenAttempt> = std::tuple{
     Field(7, &SeenAttempt::wordings),
     Field(8, &SeenAttempt::awaited),
     Field(9, &SeenAttempt::pause),
+    Field(10, &SeenAttempt::provider_id),
 };
 
 template <>

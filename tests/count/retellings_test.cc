@@ -76,6 +76,19 @@ TEST(Mention, TheSameWordingAgainIsAnotherRefusalWhateverItNames) {
   EXPECT_EQ(counter.Sum("rate_limited_total"), 3);
 }
 
+TEST(Mention, ANameWithSpacesDoesNotMakeAnotherWording) {
+  const std::string opening = "10:00:00 ERROR could not get a new certificate for the domain ";
+  const std::string closing = " because the server said: status 429";
+  EXPECT_EQ(Totals({opening + "a" + closing, opening + "a and b" + closing}), std::pair(2.0, 2.0));
+}
+
+TEST(Mention, AnotherRequestIdIsAnotherRefusal) {
+  const std::string first = "update failed: Rate exceeded, request id: 435bb7ca-df83";
+  const std::string second = "could not observe it: Rate exceeded, request id: ";
+  EXPECT_EQ(Totals({first, second + "50526010-07d2"}), std::pair(2.0, 2.0));
+  EXPECT_EQ(Totals({first, second + "435bb7ca-df83"}), std::pair(1.0, 1.0));
+}
+
 TEST(Mention, WithNoTimesArrivalDecides) {
   Counter counter;
   counter.Feed("status 429");
@@ -179,6 +192,17 @@ TEST(HitBesideASuccess, NeedsAnIdThatNamesOneCall) {
   counter.Log("api_request", R"("status":200,"correlation_id":"job","attempt":1)");
   counter.Log("rate_limit_hit", R"("correlation_id":"job")");
   EXPECT_EQ(counter.Sum("requests_total"), 2);
+}
+
+TEST(BorrowedTime, NeverMakesARetryEarly) {
+  Counter counter;
+  counter.Feed("2027-01-02 05:50:00 worker started");
+  counter.Feed("[log_1] post https://example.com/a failed with status 429 in 5ms");
+  counter.Feed("RateLimitError: 429 Please try again in 20s");
+  counter.Feed(
+      "[log_2, retryOf: log_1] post https://example.com/a succeeded with status 200 in 5ms");
+  EXPECT_EQ(counter.Sum("retries_total"), 1);
+  EXPECT_EQ(counter.Sum("early_retries_total"), 0);
 }
 
 TEST(GuessedUnit, NeverMakesARetryEarly) {

@@ -144,8 +144,8 @@ struct Walker {
       for (SeenAttempt& attempt : *ring) {
         Walk(attempt);
         visit("attempt", attempt.caller, attempt.row, attempt.own_id, attempt.provider,
-              attempt.status, attempt.awaited, attempt.pause);
-        for (uint16_t& wording : attempt.wordings) visit("attempt", wording);
+              attempt.status, attempt.awaited, attempt.pause, attempt.provider_id);
+        for (Wording& wording : attempt.wordings) visit("attempt", wording.shape, wording.words);
       }
     }
   }
