@@ -47,7 +47,8 @@ add_module(daemon USES common input input/file count http alert notify state met
 add_module(offline/print USES common count LIBRARIES ${json})
 add_module(offline/logs USES common event input input/file count offline/print LIBRARIES ZLIB::ZLIB)
 add_module(offline/inference USES common)
-add_module(offline/check USES common event decode count offline/print offline/logs LIBRARIES ${json})
+add_module(offline/check USES common event decode count offline/print offline/logs
+           LIBRARIES re2 ${json})
 add_module(offline/report USES common event offline/print offline/logs offline/inference
            LIBRARIES ${json})
 add_module(offline/compare USES offline/print offline/logs LIBRARIES ${json})

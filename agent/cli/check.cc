@@ -32,7 +32,8 @@ bool CheckLogs(const CheckFlags& flags, const Config& config) {
                        ? SurveyedLog{log.path, input->pattern, input->decode}
                        : SurveyedLog{log.path, AbsolutePath(log.pattern), config.defaults});
   }
-  const Survey survey = SurveyLogs(logs, config.tally, Now());
+  Survey survey = SurveyLogs(logs, config.tally, Now());
+  survey.has_config = !flags.config_file.empty();
   std::cout << (flags.json ? CheckJson(survey) : CheckText(survey));
   return CheckPassed(survey);
 }
@@ -81,7 +82,12 @@ void AddCheck(CLI::App& program, ExitStatus& status) {
                   "YAML config; with no FILE, only validate it")
       ->type_name("PATH");
   check.add_flag("--json", flags->json, "Print JSON");
-  check.footer(R"(Examples:
+  check.footer(
+      R"(It shows which formats and keys were read, what would be counted, and which uncounted
+lines look like refusals. It tries each setting on a sample of the log before it suggests it.
+It never prints a line of the log.
+
+Examples:
   throttlewatch check /var/log/myapp/api.log
   journalctl -u myapp -o json --all | throttlewatch check -
   throttlewatch check --config.file throttlewatch.yml

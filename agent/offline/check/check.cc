@@ -6,6 +6,7 @@
 
 #include "common/text.h"
 #include "offline/check/advice.h"
+#include "offline/check/setting.h"
 #include "offline/print/table.h"
 
 namespace throttlewatch {
@@ -84,12 +85,43 @@ std::string CausesText(const Survey& survey) {
   for (const CauseSighting& seen : survey.causes) {
     const CauseInfo& info = Describe(seen.cause);
     // These have a finding of their own.
-    if (!seen.key.empty() && (seen.cause == Cause::kAttemptZero || Known(seen.number))) continue;
+    const bool lacks_unit = FieldLackingUnit(seen.cause) != Field::kNone;
+    if (!seen.key.empty() && (seen.cause == Cause::kAttemptZero || lacks_unit)) continue;
     table.Add({FormatCount(seen.count), std::string(ResultName(info.result)),
                "first at " + Where(survey, seen),
                (seen.key.empty() ? "" : Quote(seen.key) + ": ") + std::string(info.explanation)});
   }
   return table.Render();
+}
+
+// A short form of the cause's explanation, which CausesText has in full.
+std::string_view Outcome(Cause cause) {
+  switch (cause) {
+    case Cause::kCounted:
+      return "counted";
+    case Cause::kInbound:
+      return "ignored: a request to this server";
+    case Cause::kNoUpstream:
+      return "ignored: the proxy's own answer";
+    case Cause::kIgnoreRule:
+      return "ignored: it matches an `ignore` rule";
+    case Cause::kNoTarget:
+      return "ignored: it does not say what was called";
+    case Cause::kTunnel:
+      return "ignored: a CONNECT tunnel";
+    default:
+      return "ignored: not an attempt";
+  }
+}
+
+std::string FormatsText(const Survey& survey) {
+  if (survey.formats.empty()) return {};
+  Table table({Table::kLeft, Table::kRight, Table::kLeft});
+  table.Add({"FORMAT", "LINES", "RESULT"});
+  for (const FormatSighting& seen : survey.formats) {
+    table.Add({seen.name, FormatCount(seen.count), std::string(Outcome(seen.cause))});
+  }
+  return "\n" + table.Render();
 }
 
 std::string FieldsText(const Survey& survey) {
@@ -136,15 +168,20 @@ std::string FeedsText(const Survey& survey) {
   return "\n" + table.Render();
 }
 
-std::string AdviceText(const std::vector<Advice>& all) {
-  std::string text = all.empty() ? "" : "\n";
-  for (const Advice& advice : all) {
-    text += Wrap("* ", advice.message);
-    if (!advice.log_line.empty()) text += "    " + advice.log_line + "\n";
+std::string AdviceText(const Survey& survey) {
+  const Advice advice = Advise(survey);
+  std::string text = advice.findings.empty() ? "" : "\n";
+  for (const Finding& finding : advice.findings) {
+    text += Wrap("* ", finding.message);
+    if (!finding.log_line.empty()) text += "    " + finding.log_line + "\n";
+    for (std::string_view rest = finding.format; !rest.empty();) {
+      text += fmt::format("    {}\n", TakeUntil(rest, '\n'));
+    }
   }
-  const std::string config = AdvisedConfig(all);
-  if (config.empty()) return text;
-  return text + "\n# Put this in your config, and check again with --config.file\n" + config;
+  if (advice.config.empty()) return text;
+  // A config that is to be merged opens with its own instructions.
+  if (survey.has_config) return text + "\n" + advice.config;
+  return text + "\n# Put this in your config, and check again with --config.file\n" + advice.config;
 }
 
 }  // namespace
@@ -154,8 +191,8 @@ bool CheckPassed(const Survey& survey) {
 }
 
 std::string CheckText(const Survey& survey) {
-  return Headline(survey) + CausesText(survey) + FieldsText(survey) +
-         CallersText(survey.snapshot.callers) + FeedsText(survey) + AdviceText(Advise(survey));
+  return Headline(survey) + CausesText(survey) + FormatsText(survey) + FieldsText(survey) +
+         CallersText(survey.snapshot.callers) + FeedsText(survey) + AdviceText(survey);
 }
 
 std::string CheckJson(const Survey& survey) {
@@ -165,7 +202,8 @@ std::string CheckJson(const Survey& survey) {
   for (const Result result : kLineResults) {
     out["lines"][std::string(ResultName(result))] = survey.snapshot.totals.Lines(result);
   }
-  for (const char* list : {"causes", "fields", "callers", "findings"}) out[list] = Json::array();
+  for (const char* list : {"causes", "formats", "fields", "callers", "findings"})
+    out[list] = Json::array();
   for (const CauseSighting& seen : survey.causes) {
     const CauseInfo& info = Describe(seen.cause);
     out["causes"].push_back({{"cause", info.name},
@@ -175,6 +213,15 @@ std::string CheckJson(const Survey& survey) {
                              {"file", seen.file},
                              {"line", seen.line},
                              {"explanation", info.explanation}});
+  }
+  for (const FormatSighting& seen : survey.formats) {
+    const CauseInfo& info = Describe(seen.cause);
+    out["formats"].push_back({{"format", seen.name},
+                              {"result", ResultName(info.result)},
+                              {"cause", info.name},
+                              {"count", seen.count},
+                              {"file", seen.file},
+                              {"line", seen.line}});
   }
   for (const KeyUse& use : survey.keys) {
     out["fields"].push_back({{"field", FieldName(use.field)},
@@ -193,12 +240,14 @@ std::string CheckJson(const Survey& survey) {
                               {"retries", caller.retries}});
   }
   for (const Feed& feed : Feeds(survey)) out["metrics"][std::string(feed.metric)] = feed.fed;
-  const std::vector<Advice> all = Advise(survey);
-  for (const Advice& advice : all) {
-    out["findings"].push_back(
-        {{"id", advice.id}, {"message", advice.message}, {"log_line", or_null(advice.log_line)}});
+  const Advice advice = Advise(survey);
+  for (const Finding& finding : advice.findings) {
+    out["findings"].push_back({{"id", finding.id},
+                               {"message", finding.message},
+                               {"log_line", or_null(finding.log_line)},
+                               {"format", or_null(finding.format)}});
   }
-  out["config"] = or_null(AdvisedConfig(all));
+  out["config"] = or_null(advice.config);
   return out.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 

@@ -1,5 +1,5 @@
-// What `check` prints about a survey. Neither form holds a line of a log, or any value that is not
-// a label or a number. Pure.
+// What `check` prints about a survey. Neither form holds a line of a log. Of a log's text they hold
+// only labels, keys, numbers and the plain words in a suggested format. Pure.
 #pragma once
 
 #include <string>

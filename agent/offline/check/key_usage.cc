@@ -53,7 +53,8 @@ void KeyUsage::StartLog() {
   noted_headers_.clear();
 }
 
-void KeyUsage::Note(const Event& event, const Fields& fields) {
+bool KeyUsage::Note(const Event& event, const Fields& fields) {
+  bool has_new_key = false;
   for (FieldSet left = fields.used; left != 0; left &= left - 1) {
     const auto field = static_cast<Field>(std::countr_zero(left));
     auto& noted = noted_[static_cast<size_t>(field)];
@@ -61,6 +62,7 @@ void KeyUsage::Note(const Event& event, const Fields& fields) {
     if (!noted.empty() && noted.front() == key) continue;
     if (!IsUnnoted(noted, key)) continue;
     noted.push_back(key);
+    has_new_key = true;
     Add(ShownAs(field), *key);
   }
   for (const FieldValue& header : fields.headers) {
@@ -72,13 +74,17 @@ void KeyUsage::Note(const Event& event, const Fields& fields) {
     noted_headers_.push_back(header.key);
     if (field != Field::kNone) Add(field, *header.key);
   }
+  return has_new_key;
 }
 
 void KeyUsage::Add(Field field, const Key& key) {
   const bool known = std::any_of(uses_.begin(), uses_.end(), [&](const KeyUse& use) {
     return use.field == field && use.key == key.path;
   });
-  if (!known && uses_.size() < kMostKeyUses) uses_.push_back({field, key.path, key.unit_seconds});
+  if (known || uses_.size() >= kMostKeyUses) return;
+  // All that an error's text gives shares one key, whose unit is meant only for the wait.
+  const bool is_span = field == Field::kDuration || field == Field::kRetryAfter;
+  uses_.push_back({field, key.path, is_span ? key.unit_seconds : 0});
 }
 
 std::vector<KeyUse> KeyUsage::Take() {

@@ -17,7 +17,8 @@ class KeyUsage {
   // Call before each log: another's keys may have had the same addresses.
   void StartLog();
 
-  void Note(const Event& event, const Fields& fields);
+  // Returns whether a field came from a key that this log had not used before.
+  bool Note(const Event& event, const Fields& fields);
 
   std::vector<KeyUse> Take();
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "count/pipeline.h"
-#include "offline/check/key_guess.h"
 #include "offline/check/key_usage.h"
 #include "offline/logs/log_reader.h"
 
@@ -11,24 +10,28 @@ namespace throttlewatch {
 namespace {
 
 constexpr size_t kMostKeyedCauses = 32;
-constexpr size_t kMostGuesses = 4;
-constexpr int kLinesToGuessFrom = 500;  // of each log
+// Every trial reads all the samples, so they are small, and many logs share one allowance.
+constexpr size_t kMostSampleBytes = 1 << 20;
+constexpr size_t kLeastSampleBytes = 32 << 10;
+constexpr size_t kAllSamplesBytes = 4 << 20;
 
 // Stands before each log's Source, to see the text of lines that give no event, and behind it.
 class Surveyor final : private Inspector, private LineSink {
  public:
   Surveyor(Pipeline& pipeline, Time now) : pipeline_(pipeline), now_(now) {}
 
-  void Read(const SurveyedLog& log) {
+  void Read(const SurveyedLog& log, size_t sample_bytes) {
     Source source(pipeline_, log.input, LogName(log.path), this);
     source_ = &source;
     input_ = &log.input;
-    guesses_left_ = kLinesToGuessFrom;
+    survey_.logs.push_back(log);
+    survey_.samples.emplace_back(sample_bytes);
     usage_.StartLog();
     survey_.files.push_back(source.name());
     LogReader reader(log.path, log.options.max_line_bytes, *this);
     while (reader.ReadChunk()) {
     }
+    suspects_.EndLog();
     source_ = nullptr;
   }
 
@@ -37,8 +40,14 @@ class Surveyor final : private Inspector, private LineSink {
     std::sort(survey_.causes.begin(), survey_.causes.end(), [](const auto& a, const auto& b) {
       return std::tie(a.cause, a.key) < std::tie(b.cause, b.key);
     });
+    std::sort(survey_.formats.begin(), survey_.formats.end(), [](const auto& a, const auto& b) {
+      return std::tie(b.count, a.name, a.cause) < std::tie(a.count, b.name, b.cause);
+    });
+    survey_.suspects = suspects_.Take();
     survey_.snapshot = pipeline_.tally().Take(now_);
     std::vector<Caller>& callers = survey_.snapshot.callers;
+    // A mention leaves an empty row behind when it moves to the caller of its record.
+    std::erase_if(callers, [](const Caller& c) { return c.requests == 0 && c.retries == 0; });
     std::sort(callers.begin(), callers.end(), [](const Caller& a, const Caller& b) {
       return std::tie(b.rate_limited, b.requests, a.service, a.name, a.labels) <
              std::tie(a.rate_limited, a.requests, b.service, b.name, b.labels);
@@ -47,33 +56,58 @@ class Surveyor final : private Inspector, private LineSink {
   }
 
  private:
+  // What the decoder has said about the line in hand.
+  struct LineFacts {
+    bool is_refusal = false;
+    bool is_unread = false;
+    bool is_new_kind = false;
+  };
+
+  void Expect(std::string_view bytes) override { source_->Expect(bytes); }
   bool Line(std::string_view text, const LinePlace& place) override {
-    line_ = text;
-    return source_->Line(text, place);
+    line_ = {};
+    const bool unfinished = source_->Line(text, place);
+    if (line_.is_refusal) {
+      suspects_.OnRefusal(place.line);
+    } else if (line_.is_unread) {
+      line_.is_new_kind |= suspects_.OnUncounted(survey_.logs.size() - 1, place.line, text);
+    } else {
+      suspects_.OnOtherLine(place.line);
+    }
+    using enum LogSample::Reason;
+    const auto if_familiar = line_.is_refusal ? kRefusal : kNone;
+    survey_.samples.back().Offer(place.line, text,
+                                 line_.is_new_kind ? kNewKindOfLine : if_familiar);
+    return unfinished;
   }
   void Oversized(const LinePlace& place) override { source_->Oversized(place); }
   bool IsWhole(std::string_view text) override { return source_->IsWhole(text); }
-  bool Flush(bool at_end) override {
-    line_ = {};
-    return source_->Flush(at_end);
-  }
+  bool Flush(bool at_end) override { return source_->Flush(at_end); }
   void SetMuted(bool muted) override { source_->SetMuted(muted); }
 
   void OnEvent(const Source& /*source*/, const Event& event, const Fields& fields) override {
     pipeline_.tally().Add(event, now_);
-    usage_.Note(event, fields);
-    fields_ = &fields;
+    line_.is_new_kind |= usage_.Note(event, fields);
+    line_.is_refusal |= event.refused;
     if (event.service == kUnknownLabel) Sight(survey_.no_service);
     if (!event.IsAttempt()) return;
-    if (event.name == kUnknownLabel) Sight(survey_.no_api);
-    if (event.named_by_url && (fields.traits & kEveryAttempt) != 0) Sight(survey_.proxied);
+    if (event.name == kUnknownLabel) {
+      Sight(event.witness == Witness::kMention ? survey_.unnamed_mentions : survey_.no_api);
+    }
+    // A library logs every attempt too, but all of its lines are calls.
+    if (event.named_by_url && event.witness == Witness::kProgram &&
+        (fields.traits & kEveryAttempt) != 0) {
+      Sight(survey_.proxied);
+    }
     survey_.numbers_attempts |= event.attempt != 0;
   }
 
   void OnCause(const Source& /*source*/, Cause cause, const CauseDetail& detail) override {
     const std::string_view key = detail.key;
+    if (!detail.format.empty()) SightFormat(detail.format, cause);
     if (cause == Cause::kCounted) return;
-    if (cause == Cause::kNoEvent && guesses_left_ > 0) Guess();
+    line_.is_unread |=
+        cause == Cause::kPlainText || cause == Cause::kNoEvent || cause == Cause::kNoTarget;
     auto& causes = survey_.causes;
     auto known = std::find_if(causes.begin(), causes.end(), [&](const CauseSighting& sighting) {
       return sighting.cause == cause && sighting.key == key;
@@ -83,25 +117,16 @@ class Surveyor final : private Inspector, private LineSink {
     CauseSighting& added = causes.emplace_back();
     added.cause = cause;
     added.key = key;
-    // A remark about a unit follows its event, whose fields still stand.
-    if (cause == Cause::kDurationUnit) added.number = ParseAmount(fields_->Text(Field::kDuration));
-    if (cause == Cause::kRetryAfterUnit) {
-      added.number = ParseAmount(fields_->Text(Field::kRetryAfter));
-    }
     Sight(added);
   }
 
-  void Guess() {
-    --guesses_left_;
-    const GuessedKeys keys = GuessKeys(line_);
-    if (keys.status.empty()) return;
-    for (KeyGuess& guess : survey_.guesses) {
-      if (guess.status_key == keys.status) return Sight(guess);
+  void SightFormat(std::string_view name, Cause cause) {
+    for (FormatSighting& known : survey_.formats) {
+      if (known.cause == cause && known.name == name) return Sight(known);
     }
-    if (survey_.guesses.size() == kMostGuesses) return;
-    KeyGuess& added = survey_.guesses.emplace_back();
-    added.status_key = keys.status;
-    added.url_key = keys.url;
+    FormatSighting& added = survey_.formats.emplace_back();
+    added.name = name;
+    added.cause = cause;
     Sight(added);
   }
 
@@ -113,22 +138,28 @@ class Surveyor final : private Inspector, private LineSink {
     if (sighting.last_log == survey_.files.size()) return;
     sighting.last_log = survey_.files.size();
     sighting.inputs.insert(*input_);
+    line_.is_new_kind = true;
   }
 
   Pipeline& pipeline_;
   Time now_;
   Survey survey_;
   KeyUsage usage_;
+  SuspectFinder suspects_;
 
   // The log and the line in hand.
   Source* source_ = nullptr;
   const std::string* input_ = nullptr;
-  int guesses_left_ = 0;
-  std::string_view line_;
-  const Fields* fields_ = nullptr;
+  LineFacts line_;
 };
 
 }  // namespace
+
+Field FieldLackingUnit(Cause cause) {
+  if (cause == Cause::kDurationUnit) return Field::kDuration;
+  const bool is_wait = cause == Cause::kRetryAfterUnit || cause == Cause::kRetryAfterGuessed;
+  return is_wait ? Field::kRetryAfter : Field::kNone;
+}
 
 Survey SurveyLogs(const std::vector<SurveyedLog>& logs, const TallyOptions& options, Time now) {
   // The survey has every cause, with its count, so the pipeline's own notices would only repeat it.
@@ -137,9 +168,12 @@ Survey SurveyLogs(const std::vector<SurveyedLog>& logs, const TallyOptions& opti
   Surveyor surveyor(pipeline, now);
   for (const SurveyedLog& log : logs) {
     pipeline.Configure({}, log.options);
-    surveyor.Read(log);
+    surveyor.Read(log,
+                  std::clamp(kAllSamplesBytes / logs.size(), kLeastSampleBytes, kMostSampleBytes));
   }
-  return surveyor.Take();
+  Survey survey = surveyor.Take();
+  survey.tally_options = options;
+  return survey;
 }
 
 }  // namespace throttlewatch

@@ -1,5 +1,6 @@
 // What `check` learns by running logs through the pipeline: which keys were read, what became of
-// the lines, and the tally. One thread; its memory does not grow with the logs.
+// the lines, the tally, and a sample of each log. One thread; its memory does not grow with the
+// logs.
 #pragma once
 
 #include <set>
@@ -10,6 +11,8 @@
 #include "count/snapshot.h"
 #include "decode/options.h"
 #include "decode/spellings.h"
+#include "offline/check/sample.h"
+#include "offline/check/suspects.h"
 
 namespace throttlewatch {
 
@@ -37,26 +40,37 @@ struct KeyUse {
 struct CauseSighting : Sighting {
   Cause cause = Cause::kCounted;
   std::string key;
-  double number = kUnknown;  // the first value, where its unit is what is missing
 };
 
-// Keys that no spelling covers, on lines that gave no event.
-struct KeyGuess : Sighting {
-  std::string status_key;
-  std::string url_key;  // may be empty
+// The lines that one format read, and that had one outcome.
+struct FormatSighting : Sighting {
+  std::string name;
+  Cause cause = Cause::kCounted;
 };
 
 struct Survey {
+  // These three have one entry for each log.
+  std::vector<SurveyedLog> logs;
   std::vector<std::string> files;
-  std::vector<KeyUse> keys;           // by field
-  std::vector<CauseSighting> causes;  // by cause
-  std::vector<KeyGuess> guesses;
+  std::vector<LogSample> samples;
+
+  TallyOptions tally_options;
+  bool has_config = false;  // the logs' options come from the user's config file
+
+  std::vector<KeyUse> keys;             // by field
+  std::vector<CauseSighting> causes;    // by cause
+  std::vector<FormatSighting> formats;  // the most lines first
+  std::vector<Suspect> suspects;
   Sighting no_service;
-  Sighting no_api;
+  Sighting no_api;            // records that name no API
+  Sighting unnamed_mentions;  // mentions that name no API
   Sighting proxied;
   bool numbers_attempts = false;
   Snapshot snapshot;  // its callers have the most refused first
 };
+
+// The field whose unit a remark asks for, or kNone if the cause is about something else.
+Field FieldLackingUnit(Cause cause);
 
 // Throws UserError if a log cannot be read.
 Survey SurveyLogs(const std::vector<SurveyedLog>& logs, const TallyOptions& options, Time now);

@@ -3,8 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/files.h"
-#include "support/process.h"
+#include "offline/check/check_fixture.h"
 
 namespace throttlewatch::test {
 namespace {
@@ -14,36 +13,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
-
-class Check : public testing::Test {
- protected:
-  void Log(const std::vector<std::string>& lines, const std::string& name = "a.log") {
-    for (const std::string& line : lines) AppendFile(dir_ / name, line + "\n");
-  }
-
-  Finished Run(const Arguments& arguments, std::string_view input = {}) {
-    return RunCommand(Concat({BuiltPath("throttlewatch"), "check"}, arguments), input, dir_.path());
-  }
-
-  json Report(const Arguments& arguments = {"a.log"}) {
-    return json::parse(Run(Concat({"--json"}, arguments)).out);
-  }
-
-  // Pastes the config that the text ends in, and checks again.
-  json ReportAfterPasting() {
-    const std::string text = Run({"a.log"}).out;
-    WriteFile(dir_ / "pasted.yml", text.substr(text.find("\n# ")));
-    return Report({"--config.file", "pasted.yml", "a.log"});
-  }
-
-  static std::vector<std::string> Findings(const json& report) {
-    std::vector<std::string> ids;
-    for (const json& finding : report.at("findings")) ids.push_back(finding.at("id"));
-    return ids;
-  }
-
-  TempDir dir_;
-};
 
 TEST_F(Check, AGoodLogPassesWithItsCallerAndNoFindings) {
   const std::string sample = SourcePath("tests/data/samples/native-both-events.log");

@@ -1,0 +1,14 @@
+// How to make an HTTP library log every attempt, for a log that shows only refusals. Pure.
+#pragma once
+
+#include <string>
+
+#include "offline/check/trial.h"
+
+namespace throttlewatch {
+
+// A sentence about the library that the lines around the refusals name, or else about the most
+// common libraries.
+std::string LibraryHint(const Survey& survey, const TrialResult& sample);
+
+}  // namespace throttlewatch
