@@ -27,8 +27,8 @@ std::string AnyOf(std::initializer_list<std::string_view> alternatives) {
 std::string StatusBefore() {
   return AnyOf({
       // "status code 429", "HTTP/1.1 429", "statusCode=429", "error (429)", "response was: 429"
-      R"((?:status|code|http(?:s|/[\d.]+)?|error|\berr|exception|response|\bresp))"
-      R"((?:{gap}|\b(?:with|of|is|was|an?|received|returned|headers)\b)*$)",
+      (R"((?:status|code|http(?:s|/[\d.]+)?|error|\berr|exception|response|\bresp))"
+       R"((?:{gap}|\b(?:with|of|is|was|an?|received|returned|headers)\b)*$)"),
       // "server responded with a 429", "failed with 429"
       R"(\b(?:responded|replied|answered|failed|rejected|refused) with{gap}+(?:an? )?$)",
       // "GET https://example.com/a: 429", and npm's "E429"
@@ -50,21 +50,21 @@ std::string Phrase() {
   return AnyOf({
       R"(too[ _-]?many[ _-]?(?:[a-z]+ ){0,2}(?:requests|calls)|too much request weight)",
       // "rate limit exceeded", "API rate limit of 5000 still exceeded"
-      R"({rate limit}s?(?:[ _][\w()/'"-]+){0,4}?[ _:-]*(?:exceeded|reached|exhausted|hit|)"
-      R"(triggered|detected|encountered)\b)",
+      (R"({rate limit}s?(?:[ _][\w()/'"-]+){0,4}?[ _:-]*(?:exceeded|reached|exhausted|hit|)"
+       R"(triggered|detected|encountered)\b)"),
       // "exceeded a secondary rate limit"
-      R"(\b(?:exceed(?:ed|s)?|reached|hit|hitting|triggered|encountered|exhausted|ran into))"
-      R"((?: [\w'./-]+){0,5}? {rate limit}s?\b)",
+      (R"(\b(?:exceed(?:ed|s)?|reached|hit|hitting|triggered|encountered|exhausted|ran into))"
+       R"((?: [\w'./-]+){0,5}? {rate limit}s?\b)"),
       R"(\b(?:been|being|are|is|am|was|were|got|getting)(?: [a-z]+ly)? {rate limit}ed\b)",
-      R"(\b(?:request|call|we|you|client|account|api)s? )"
-      R"((?:(?:has|have|is|are|was|were|got|been|being) )*throttled\b)",
+      (R"(\b(?:request|call|we|you|client|account|api)s? )"
+       R"((?:(?:has|have|is|are|was|were|got|been|being) )*throttled\b)"),
       R"(\b(?:{rate limit}ed|throttled) by\b)",
-      R"(\b(?:due to|because of)(?: [\w'-]+){0,2}? (?:{rate limit}(?:s|ing)?\b|)"
-      R"((?:request|api) throttling))",
+      (R"(\b(?:due to|because of)(?: [\w'-]+){0,2}? (?:{rate limit}(?:s|ing)?\b|)"
+       R"((?:request|api) throttling))"),
       // "Rate limited, retrying in 5s"
-      R"(\b(?:{rate limit}ed\b[^\n]*?|(?:{rate limit}|throttled)[!.,:; -]+))"
-      R"((?:retry[ _-]?(?:in|after)|retrying|will retry|waiting|sleeping|backing off|pausing|)"
-      R"(try again))",
+      (R"(\b(?:{rate limit}ed\b[^\n]*?|(?:{rate limit}|throttled)[!.,:; -]+))"
+       R"((?:retry[ _-]?(?:in|after)|retrying|will retry|waiting|sleeping|backing off|pausing|)"
+       R"(try again))"),
       R"(\b{rate limit}ed(?: on| for| at| while \w+)?{gap}+(?:{method} )?~)",
       // "failed: rate limited", `"error":"throttled"`
       R"((?:error|\berr|failed|exception){gap}+(?:{rate limit}ed|throttled)\b)",
@@ -72,11 +72,11 @@ std::string Phrase() {
       R"(\b(?:sending )?rate exceeded|request rate (?:is |has been )?(?:too )?(?:large|high|exceeded))",
       R"(\b(?:exceeded|more than) \d+ (?:calls|requests) (?:per|an?|in|every) )",
       R"(reduce (?:your )?request rate|rate of requests exceeds|flood control exceeded|flood_wait)",
-      R"(rate[ _-]over[ _-]?limit|over_(?:query|rate)_limit)",
-      R"((?:request|api|call|usage|query|tps|qps|rpm|tpm)s? (?:limit|quota))"
-      R"((?: is| was| has been)? (?:exceeded|reached|exhausted))",
-      R"(\b(?:exceeded|reached|hit) (?:your|the|its|an?) (?:[a-z]+[ /]){0,2}?)"
-      R"((?:current quota|(?:request|api|call|usage)s? (?:limit|quota)))",
+      R"(rate[ _-]over[ _-]?limit|over_(?:query|rate)_limit|triggered an abuse detection)",
+      (R"((?:request|api|call|usage|query|tps|qps|rpm|tpm)s? (?:limit|quota))"
+       R"((?: is| was| has been)? (?:exceeded|reached|exhausted))"),
+      (R"(\b(?:exceeded|reached|hit) (?:your|the|its|an?) (?:[a-z]+[ /]){0,2}?)"
+       R"((?:current quota|(?:request|api|call|usage)s? (?:limit|quota)))"),
       R"(exceeded the (?:max(?:imum)?|allowed) number of (?:api )?(?:requests?|calls))",
       R"(quota exceeded for (?:quota )?(?:metric|group))",
   });
@@ -84,11 +84,11 @@ std::string Phrase() {
 
 std::string DidNotHappen() {
   return AnyOf({
-      R"((?:\bno|\bnot|n't|\bnever|\b0|\bzero|\bwithout))"
-      R"((?: (?:requests?|calls?|were|was|have|has|been|be|yet|longer|currently|an?|the|any))* $)",
-      R"(\b(?:avoid\w*|prevent\w*|if|whether|unless|in case|may|might|will be|would be|before|)"
-      R"(approaching|nearing|almost|nearly|close to|about to|risk of|handles?|simulat\w+|)"
-      R"(retry on|retries on|retryable|expected)(?: [\w'-]+){0,4} $)",
+      (R"((?:\bno|\bnot|n't|\bnever|\b0|\bzero|\bwithout))"
+       R"((?: (?:requests?|calls?|were|was|have|has|been|be|yet|longer|currently|an?|the|any))* $)"),
+      (R"(\b(?:avoid\w*|prevent\w*|if|whether|unless|in case|may|might|will be|would be|before|)"
+       R"(approaching|nearing|almost|nearly|close to|about to|risk of|handles?|simulat\w+|)"
+       R"(retry on|retries on|retryable|expected)(?: [\w'-]+){0,4} $)"),
       // Source code.
       R"((?:\b(?:except|catch|raise|throw new|import|class|instanceof|rescue) \(?|\bat )[\w.:\\]*$)",
   });
@@ -114,11 +114,12 @@ std::string OwnLimiter() {
   return AnyOf({
       R"(client[ -]side|client rate limiter|local(?:ly)? {rate limit}|internal(?:ly)? {rate limit})",
       R"(pre-?emptive|proactive|self-imposed|rate: wait\(|{rate limit} token|retry quota)",
+      R"({rate limit} \w+[,.;: -]+(?:delaying|deferring|queue?ing|spacing)\b)",
       // A server that limits its clients.
       R"((?:for|from) (?:ip|client|peer|remote|address|user|\d+\.\d+\.\d+\.\d+)\b|\btenant\b)",
       // Limits on logging, on the processor and on restarts.
-      R"(suppress|(?:messages?|logs?|lines?) (?:lost|dropped)|drop(?:ping|ped)? (?:\w+ )?)"
-      R"((?:messages|logs|lines|packets)|\blog(?:ging)? {rate limit}|\b(?:cpu\d*|kernel|imuxsock)\b)",
+      (R"(suppress|(?:messages?|logs?|lines?) (?:lost|dropped)|drop(?:ping|ped)? (?:\w+ )?)"
+       R"((?:messages|logs|lines|packets)|\blog(?:ging)? {rate limit}|\b(?:cpu\d*|kernel|imuxsock)\b)"),
   });
 }
 
@@ -147,8 +148,8 @@ RefusalPatterns::RefusalPatterns()
           RE2::Latin1),
       phrase(Phrase(), RE2::Latin1),
       // RateLimitError, TooManyRequestsException, rate_limit_error, Octokit::TooManyRequests
-      error_type(AnyOf({R"((?:ratelimit|toomanyrequests|throttl(?:ed|ing|e)|floodwait)[a-z]{0,16})"
-                        R"((?:error|exception)\b)",
+      error_type(AnyOf({(R"((?:ratelimit|toomanyrequests|throttl(?:ed|ing|e)|floodwait)[a-z]{0,16})"
+                         R"((?:error|exception)\b)"),
                         R"((?:{rate limit}(?:ing)?|throttling)[ _](?:error|exception)\b)",
                         R"((?:request|api|call)limit(?:exceeded|reached)(?:error|exception)\b)",
                         R"([a-z]rateexceeded\b)", R"(:ratelimited\b)"}),

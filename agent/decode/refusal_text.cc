@@ -79,8 +79,12 @@ std::optional<Sign> FindErrorType(const MaskedText& text) {
 std::optional<Sign> FindProviderCode(const MaskedText& text) {
   const RefusalPatterns& patterns = RefusalPatterns::Get();
   return FirstSign(text.masked(), patterns.possible_code, [&](const Sign& sign) {
-    return IsThrottlingCode(text.OriginalOf(sign.text)) && IsStatement(sign) &&
-           (sign.text.size() >= kShortestUnmistakableCode ||
+    const std::string_view code = text.OriginalOf(sign.text);
+    // An uncaught error is printed as "SlowDown: its message".
+    const bool names_an_error =
+        sign.Before().empty() && IsUpper(code.front()) && sign.After().starts_with(": ");
+    return IsThrottlingCode(code) && IsStatement(sign) &&
+           (code.size() >= kShortestUnmistakableCode || names_an_error ||
             Has(sign.Before(), patterns.code_before));
   });
 }
@@ -191,8 +195,9 @@ bool ShowsOtherExhaustion(const MaskedText& text) {
 }
 
 std::string_view RefusalKeywords() {
-  return R"((?:^|\D)429\b|too.?m(?:any|uch)|\d (?:calls|requests) |number of (?:api )?(?:req|call)|limit|throttl|slow.?down|exhausted|quota|flood|serverbusy|)"
-         R"(rate.?(?:exceed|too|of req)|(?:request|sending).?rate|throughputexceeded|priorrequest)";
+  return R"((?:^|\D)429\b|too.?m(?:any|uch)|\d (?:calls|requests) |number of (?:api )?(?:req|call)|)"
+         R"(limit|throttl|slow.?down|exhausted|quota|flood|abuse|serverbusy|priorrequest|)"
+         R"(rate.?(?:exceed|too|of req)|(?:request|sending).?rate|throughputexceeded)";
 }
 
 bool HasRefusalKeyword(std::string_view text) {

@@ -31,6 +31,8 @@ TEST(Mentions, AreRecognisedByStatusPhraseTypeOrCode) {
            "googleapi: Error 403: User Rate Limit Exceeded, userRateLimitExceeded",
            "ErrorCode: Throttling.User",
            "<Error><Code>SlowDown</Code></Error>",
+           "SlowDown: UnknownError",
+           "403 Forbidden: You have triggered an abuse detection mechanism.",
            "REQUEST_LIMIT_EXCEEDED: TotalRequests Limit exceeded.",
            "Code=\"SubscriptionRequestsThrottled\"",
            "rpc error: code = ResourceExhausted desc = try later",
@@ -65,6 +67,7 @@ TEST(Mentions, TextThatOnlyTalksAboutLimitsCountsNothing) {
            "rejected because the tenant exceeded the ingestion rate limit",
            R"(grpc_server_handled_total{grpc_code="ResourceExhausted"} 0)",
            "Preemptive rate limit triggered",
+           "Rate limit reached, delaying the next call for 2 s",
            "Too Many Requests: /login",
            "GET /login 429 1.2 ms - 42",
            "returning 429 to the client",
@@ -188,8 +191,8 @@ TEST(Direction, AServersOwnLineIsInbound) {
        {R"({"status":429,"path":"/login","user_agent":"curl"})",
         R"({"status":429,"path":"/login","remote_addr":"10.0.0.7"})",
         R"({"status":429,"upstream_status":"429","path":"/a","remote_addr":"203.0.113.9"})",
-        R"({"status":429,"upstream_status":"429","path":"/a","remote_addr":"10.0.0.7",)"
-        R"("http_x_forwarded_for":"2001:db8::1, 10.0.0.1"})",
+        (R"({"status":429,"upstream_status":"429","path":"/a","remote_addr":"10.0.0.7",)"
+         R"("http_x_forwarded_for":"2001:db8::1, 10.0.0.1"})"),
         R"({"httpRequest":{"requestUrl":"https://example.com/","status":429,"userAgent":"a"}})",
         R"(at=info method=GET path="/" host=example.com fwd="203.0.113.9" status=429)"}) {
     EXPECT_THAT(ReadText(line).causes, ElementsAre("inbound")) << line;
