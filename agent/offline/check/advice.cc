@@ -11,11 +11,11 @@
 namespace throttlewatch {
 namespace {
 
-void AdviseOnNothingCounted(const Survey& survey, std::vector<Finding>& findings) {
+void AdviseOnNothingCounted(const Survey& survey, std::vector<CheckFinding>& findings) {
   const Totals& totals = survey.snapshot.totals;
   if (totals.Lines(Result::kCounted) > 0) return;
   const auto saw = [&](Cause cause) { return totals.causes[static_cast<size_t>(cause)] > 0; };
-  Finding finding{"nothing_counted", "Nothing would be counted, for the causes listed."};
+  CheckFinding finding{"nothing_counted", "Nothing would be counted, for the causes listed."};
   if (survey.causes.empty()) {
     finding.message = "Nothing would be counted: the log is empty.";
   } else if (saw(Cause::kInbound)) {
@@ -35,7 +35,7 @@ void AdviseOnNothingCounted(const Survey& survey, std::vector<Finding>& findings
   findings.push_back(std::move(finding));
 }
 
-void AdviseOnService(const Survey& survey, Trials& trials, std::vector<Finding>& findings) {
+void AdviseOnService(const Survey& survey, Trials& trials, std::vector<CheckFinding>& findings) {
   if (survey.no_service.count == 0) return;
   const bool accepted =
       trials.Accept({{survey.no_service.inputs, Setting::Option::kService, {}, "my-service"}},
@@ -68,7 +68,7 @@ std::string ConfigText(const Survey& survey, const std::vector<Setting>& setting
 
 Advice Advise(const Survey& survey) {
   Trials trials(survey);
-  std::vector<Finding> findings;
+  std::vector<CheckFinding> findings;
   AdviseOnStatusKeys(survey, trials, findings);
   AdviseOnNothingCounted(survey, findings);
   AdviseOnSuspects(survey, trials, findings);

@@ -9,7 +9,7 @@
 
 namespace throttlewatch {
 
-struct Finding {
+struct CheckFinding {
   std::string_view id;
   std::string message;
   std::string log_line;  // may be empty
@@ -17,8 +17,8 @@ struct Finding {
 };
 
 struct Advice {
-  std::vector<Finding> findings;  // the worst comes first
-  std::string config;             // YAML that has been tried on the sample; may be empty
+  std::vector<CheckFinding> findings;  // the worst comes first
+  std::string config;                  // YAML that has been tried on the sample; may be empty
 };
 
 Advice Advise(const Survey& survey);

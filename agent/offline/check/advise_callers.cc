@@ -28,21 +28,23 @@ bool HasMentions(const Caller& caller, const TrialResult& sample) {
 }
 
 // The successes have the same api, but another service or other labels.
-std::optional<Finding> FindSameApiElsewhere(const Caller& lone,
-                                            const std::vector<Caller>& callers) {
+std::optional<CheckFinding> FindSameApiElsewhere(const Caller& lone,
+                                                 const std::vector<Caller>& callers) {
   for (const Caller& other : callers) {
     if (!other.ratio_known || other.name != lone.name) continue;
     if (other.service == lone.service) {
-      return Finding{"two_names",
-                     fmt::format("The refusals of {} have other labels than its successes, so they "
-                                 "have no ratio. Log the keys in `labels` on both.",
-                                 Quote(lone.name))};
+      return CheckFinding{
+          "two_names",
+          fmt::format("The refusals of {} have other labels than its successes, so they "
+                      "have no ratio. Log the keys in `labels` on both.",
+                      Quote(lone.name))};
     }
     if (lone.service == kUnknownLabel || EndsAlike(other.service, lone.service)) {
-      return Finding{"two_names",
-                     fmt::format("{} has refusals under the service {} and successes under {}, so "
-                                 "it has no ratio. Give both lines one service.",
-                                 Quote(lone.name), Quote(lone.service), Quote(other.service))};
+      return CheckFinding{
+          "two_names",
+          fmt::format("{} has refusals under the service {} and successes under {}, so "
+                      "it has no ratio. Give both lines one service.",
+                      Quote(lone.name), Quote(lone.service), Quote(other.service))};
     }
   }
   return std::nullopt;
@@ -50,8 +52,8 @@ std::optional<Finding> FindSameApiElsewhere(const Caller& lone,
 
 // The successes are in the same service, under another api. Only a name that ends the same way,
 // such as a path and its whole URL, is enough evidence to put a `rename` in the config.
-std::optional<Finding> FindOtherName(const Caller& lone, const std::vector<Caller>& callers,
-                                     Trials& trials) {
+std::optional<CheckFinding> FindOtherName(const Caller& lone, const std::vector<Caller>& callers,
+                                          Trials& trials) {
   std::set<std::string> others;
   std::set<std::string> alike;
   for (const Caller& other : callers) {
@@ -73,7 +75,7 @@ std::optional<Finding> FindOtherName(const Caller& lone, const std::vector<Calle
                       return after.HasSameRequests(before) &&
                              after.refusals_with_no_ratio < before.refusals_with_no_ratio;
                     });
-  return Finding{
+  return CheckFinding{
       "two_names",
       fmt::format(
           "{} has only failures, so it has no ratio, and {} has successes. If they are one "
@@ -84,7 +86,7 @@ std::optional<Finding> FindOtherName(const Caller& lone, const std::vector<Calle
 }
 
 // `hint` is empty once an earlier finding has given it.
-Finding AskForSuccesses(const Survey& survey, const Caller& lone, const std::string& hint) {
+CheckFinding AskForSuccesses(const Survey& survey, const Caller& lone, const std::string& hint) {
   std::string message =
       fmt::format("{} logs only failures, so its 429 ratio is unknown.", Quote(lone.name));
   if (lone.name == kUnknownLabel && survey.unnamed_mentions.count > 0) {
@@ -100,13 +102,13 @@ Finding AskForSuccesses(const Survey& survey, const Caller& lone, const std::str
 
 }  // namespace
 
-void AdviseOnCallers(const Survey& survey, Trials& trials, std::vector<Finding>& findings) {
+void AdviseOnCallers(const Survey& survey, Trials& trials, std::vector<CheckFinding>& findings) {
   const std::vector<Caller>& callers = survey.snapshot.callers;
   size_t lone = 0;
   bool gave_hint = false;
   for (const Caller& caller : callers) {
     if (caller.ratio_known || caller.rate_limited == 0 || ++lone > kMostCallersAdvised) continue;
-    std::optional<Finding> finding;
+    std::optional<CheckFinding> finding;
     // "unknown" is not a name. It may stand for several APIs, so it cannot be joined to one.
     if (caller.name != kUnknownLabel) {
       finding = FindSameApiElsewhere(caller, callers);

@@ -110,7 +110,7 @@ bool CountsOnlyNewAttempts(const StatusKey& key, const TrialResult& before,
 
 }  // namespace
 
-void AdviseOnStatusKeys(const Survey& survey, Trials& trials, std::vector<Finding>& findings) {
+void AdviseOnStatusKeys(const Survey& survey, Trials& trials, std::vector<CheckFinding>& findings) {
   for (const StatusKey& key : FindStatusKeys(survey, trials.current())) {
     const Setting status{key.inputs, Setting::Option::kFields, "status", key.path};
     const Setting url{key.inputs, Setting::Option::kFields, "url", key.url_path};

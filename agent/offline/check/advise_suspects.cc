@@ -93,7 +93,8 @@ std::string TriedFormat(const Suspect& suspect, const std::string& name, const T
 
 }  // namespace
 
-void AdviseOnSuspects(const Survey& survey, const Trials& trials, std::vector<Finding>& findings) {
+void AdviseOnSuspects(const Survey& survey, const Trials& trials,
+                      std::vector<CheckFinding>& findings) {
   int last_number = 0;
   size_t shown = 0;
   for (const Suspect& suspect : survey.suspects) {

@@ -88,7 +88,7 @@ std::string TryUnit(const UnitCase& found, Field field, Trials& trials) {
 }
 
 void AdviseOnUnit(const Survey& survey, const CauseSighting& seen, Trials& trials,
-                  std::vector<Finding>& findings) {
+                  std::vector<CheckFinding>& findings) {
   const Field field = FieldLackingUnit(seen.cause);
   const std::string_view id = Describe(seen.cause).name;
   const std::vector<UnitCase> cases = FindUnitCases(survey, trials.current(), field);
@@ -118,7 +118,7 @@ bool CountsFromZero(const TrialResult& before, const TrialResult& after) {
   return after.HasSameRequests(before) && zeros > 0 && new_retries <= zeros;
 }
 
-Finding AdviseOnAttemptZero(const Survey& survey, const CauseSighting& seen, Trials& trials) {
+CheckFinding AdviseOnAttemptZero(const Survey& survey, const CauseSighting& seen, Trials& trials) {
   const bool accepted = trials.Accept(
       {{seen.inputs, Setting::Option::kFields, "retry_count", seen.key}}, CountsFromZero);
   return {Describe(seen.cause).name,
@@ -131,7 +131,7 @@ Finding AdviseOnAttemptZero(const Survey& survey, const CauseSighting& seen, Tri
 
 }  // namespace
 
-void AdviseOnValues(const Survey& survey, Trials& trials, std::vector<Finding>& findings) {
+void AdviseOnValues(const Survey& survey, Trials& trials, std::vector<CheckFinding>& findings) {
   std::set<Field> advised;
   for (const CauseSighting& seen : survey.causes) {
     if (seen.key.empty()) continue;

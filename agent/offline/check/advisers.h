@@ -7,10 +7,11 @@
 
 namespace throttlewatch {
 
-void AdviseOnStatusKeys(const Survey& survey, Trials& trials, std::vector<Finding>& findings);
-void AdviseOnSuspects(const Survey& survey, const Trials& trials, std::vector<Finding>& findings);
-void AdviseOnCallers(const Survey& survey, Trials& trials, std::vector<Finding>& findings);
-void AdviseOnValues(const Survey& survey, Trials& trials, std::vector<Finding>& findings);
+void AdviseOnStatusKeys(const Survey& survey, Trials& trials, std::vector<CheckFinding>& findings);
+void AdviseOnSuspects(const Survey& survey, const Trials& trials,
+                      std::vector<CheckFinding>& findings);
+void AdviseOnCallers(const Survey& survey, Trials& trials, std::vector<CheckFinding>& findings);
+void AdviseOnValues(const Survey& survey, Trials& trials, std::vector<CheckFinding>& findings);
 
 // A line that the agent counts as a success. An unknown service or api gets an example's name.
 std::string SuccessLine(std::string_view service, std::string_view api);

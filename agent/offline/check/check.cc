@@ -171,7 +171,7 @@ std::string FeedsText(const Survey& survey) {
 std::string AdviceText(const Survey& survey) {
   const Advice advice = Advise(survey);
   std::string text = advice.findings.empty() ? "" : "\n";
-  for (const Finding& finding : advice.findings) {
+  for (const CheckFinding& finding : advice.findings) {
     text += Wrap("* ", finding.message);
     if (!finding.log_line.empty()) text += "    " + finding.log_line + "\n";
     for (std::string_view rest = finding.format; !rest.empty();) {
@@ -241,7 +241,7 @@ std::string CheckJson(const Survey& survey) {
   }
   for (const Feed& feed : Feeds(survey)) out["metrics"][std::string(feed.metric)] = feed.fed;
   const Advice advice = Advise(survey);
-  for (const Finding& finding : advice.findings) {
+  for (const CheckFinding& finding : advice.findings) {
     out["findings"].push_back({{"id", finding.id},
                                {"message", finding.message},
                                {"log_line", or_null(finding.log_line)},

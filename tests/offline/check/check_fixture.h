@@ -38,7 +38,7 @@ class Check : public testing::Test {
   }
 
   // The first finding with this id. It throws if there is none.
-  static nlohmann::json Finding(const nlohmann::json& report, const std::string& id) {
+  static nlohmann::json CheckFinding(const nlohmann::json& report, const std::string& id) {
     for (const nlohmann::json& finding : report.at("findings")) {
       if (finding.at("id") == id) return finding;
     }

@@ -18,7 +18,7 @@ class CheckFindings : public Check {
 
   json ReportWithOfferedFormat(const std::string& path) {
     WriteFile(dir_ / "c.yml",
-              Finding(Report({path}), "possible_refusals")["format"].get<std::string>());
+              CheckFinding(Report({path}), "possible_refusals")["format"].get<std::string>());
     return Report({"--config.file", "c.yml", path});
   }
 };
@@ -56,7 +56,7 @@ TEST_F(CheckFindings, NamesTheLineOfASuspectLateInALargeLog) {
   std::string text;
   for (int i = 0; i < 50'000; ++i) text += "worker: nothing to do\n";
   WriteFile(dir_ / "a.log", text + "worker: calls are coming too fast\n");
-  const json finding = Finding(Report(), "possible_refusals");
+  const json finding = CheckFinding(Report(), "possible_refusals");
   EXPECT_THAT(finding["message"], HasSubstr("a.log:50001"));
   EXPECT_THAT(finding["format"], HasSubstr("match: 'calls are coming too fast'"));
 }
@@ -88,7 +88,7 @@ TEST_F(CheckFindings, SaysHowToTurnOnTheLibraryThatTheLogShows) {
                                           {"httpx-plus-boto3", "`urllib3` logger to DEBUG"},
                                           {"openai-python-error-repr", "`httpx` logger to INFO"},
                                           {"go-error-text", "your HTTP library's own line"}}) {
-    EXPECT_THAT(Finding(Report({Wild(name)}), "no_successes")["message"], HasSubstr(hint));
+    EXPECT_THAT(CheckFinding(Report({Wild(name)}), "no_successes")["message"], HasSubstr(hint));
   }
 }
 
@@ -117,7 +117,7 @@ TEST_F(CheckFindings, AnAccessLogIsNamedAndSaidToBeInbound) {
   EXPECT_EQ(report["formats"][0]["format"], "access-log");
   EXPECT_EQ(report["formats"][0]["cause"], "inbound");
   EXPECT_EQ(report["formats"][0]["count"], 6);
-  EXPECT_THAT(Finding(report, "nothing_counted")["message"], HasSubstr("`inbound: true`"));
+  EXPECT_THAT(CheckFinding(report, "nothing_counted")["message"], HasSubstr("`inbound: true`"));
 }
 
 TEST_F(CheckFindings, ALibrarysLinesAreNotAProxysLog) {

@@ -85,7 +85,7 @@ TEST_F(CheckSettings, ListsTheChoicesWhenTheUnitCannotBeTold) {
   LogDurations({"46361", "52004", "39120"});
   const json report = Report();
   EXPECT_EQ(report["config"], nullptr);
-  EXPECT_THAT(Finding(report, "duration_unit")["message"],
+  EXPECT_THAT(CheckFinding(report, "duration_unit")["message"],
               testing::ContainsRegex("if the unit is ms, or 46.*ms if the unit is us"));
 }
 
