@@ -38,8 +38,7 @@ class NoteRing {
     Slot& slot = slots_[added_++ & (capacity_ - 1)];
     const bool pushed_out = slot.note.count > 0 && slot.note.arrived >= note.arrived - lifetime_;
     slot.note = note;
-    slot.older = {std::exchange(heads_[Bucket(note.group, std::nullopt)], added_),
-                  std::exchange(heads_[Bucket(note.group, note.id)], added_)};
+    slot.older = {PutFirst(note.group, std::nullopt), PutFirst(note.group, note.id)};
     return pushed_out;
   }
 
@@ -50,9 +49,10 @@ class NoteRing {
     if (slots_.empty()) return nullptr;
     const size_t chain = id ? 1 : 0;
     N* fallback = nullptr;
-    uint64_t* link = &heads_[Bucket(group, id)];
-    for (int steps = 0; *link + capacity_ > added_ && *link != 0 && steps < kMaxSteps; ++steps) {
-      Slot& slot = slots_[(*link - 1) & (capacity_ - 1)];
+    Link* link = &heads_[Bucket(group, id)];
+    const uint16_t mark = MarkOf(group, id);
+    for (int steps = 0; (MarksAfter(*link) & mark) != 0 && steps < kMaxSteps; ++steps) {
+      Slot& slot = slots_[(link->number - 1U) & (capacity_ - 1)];
       if (slot.note.arrived < now - lifetime_) break;
       if (slot.note.count == 0) {
         *link = slot.older[chain];
@@ -104,10 +104,30 @@ class NoteRing {
 
   // Notes are numbered from 1. Each links to the one before it in two hash chains, and a link that
   // points further back than the ring is long ends its chain, so nothing need ever be unlinked.
+  struct Link {
+    uint64_t number : 48 = 0;
+    // The marks of all the notes that it leads to. Most searches find nothing, and these spare them
+    // a visit to a slot that is long out of the processor's cache.
+    uint64_t marks : 16 = 0;
+  };
   struct Slot {
     N note;
-    std::array<uint64_t, 2> older;
+    std::array<Link, 2> older;
   };
+
+  static uint16_t MarkOf(uint64_t group, std::optional<uint64_t> id) {
+    return static_cast<uint16_t>(1U << ((group ^ id.value_or(0)) >> 60));
+  }
+
+  uint16_t MarksAfter(Link link) const { return link.number + capacity_ > added_ ? link.marks : 0; }
+
+  // Makes the newest note the head of a chain, and returns the link to the rest.
+  Link PutFirst(uint64_t group, std::optional<uint64_t> id) {
+    constexpr uint64_t kNumberMask = (uint64_t{1} << 48) - 1;
+    Link& head = heads_[Bucket(group, id)];
+    const auto marks = static_cast<uint16_t>(MarksAfter(head) | MarkOf(group, id));
+    return std::exchange(head, {added_ & kNumberMask, marks});
+  }
 
   size_t Bucket(uint64_t group, std::optional<uint64_t> id) const {
     return id ? capacity_ + ((group ^ *id) & (capacity_ - 1)) : group & (capacity_ - 1);
@@ -117,7 +137,7 @@ class NoteRing {
   Duration lifetime_;
   uint64_t added_ = 0;
   std::vector<Slot> slots_;
-  std::vector<uint64_t> heads_;
+  std::vector<Link> heads_;
 };
 
 }  // namespace throttlewatch

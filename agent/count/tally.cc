@@ -11,7 +11,7 @@ constexpr size_t kMaxIdBytes = 128;
 constexpr size_t kMaxDimensionBytes = 64;
 
 // Lines add to `unfolded`, which is moved to the windows about once a second.
-void FoldWindows(Caller& caller) {
+[[gnu::noinline]] void FoldWindows(Caller& caller) {
   if (caller.unfolded.all == 0 && caller.unfolded.some == 0) return;
   for (Window* window : {&caller.recent, &caller.alerting, &caller.history}) {
     window->Add(caller.last_seen, caller.unfolded);
@@ -19,7 +19,7 @@ void FoldWindows(Caller& caller) {
   caller.unfolded = {};
 }
 
-void FoldWindows(Cache& cache) {
+[[gnu::noinline]] void FoldWindows(Cache& cache) {
   if (cache.unfolded.all > 0) cache.recent.Add(cache.last_seen, cache.unfolded);
   cache.unfolded = {};
 }
@@ -155,7 +155,7 @@ inline Caller& Tally::StartCounting(Caller* known, const Event& event, Time now)
 }
 
 // No snapshot has shown the mention, so no counter is seen to fall.
-void Tally::TakeBack(const SeenAttempt& mention) {
+[[gnu::noinline]] void Tally::TakeBack(const SeenAttempt& mention) {
   Caller* caller = callers_.Find(mention.row);
   if (caller == nullptr) return;
   const auto reduce = [&mention](uint64_t& counter) {
@@ -225,7 +225,8 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
   if (verdict.is_of_refusal) AddRefusal(caller, event, verdict, now);
 }
 
-void Tally::AddRefusal(Caller& caller, const Event& event, const Verdict& verdict, Time now) {
+[[gnu::noinline]] void Tally::AddRefusal(Caller& caller, const Event& event, const Verdict& verdict,
+                                         Time now) {
   caller.rate_limited += verdict.rate_limited;
   caller.unfolded.some += static_cast<double>(verdict.rate_limited);
   caller.last_refusal_at = now;

@@ -158,7 +158,7 @@ Classifier::Decision Classifier::IsARecord() {
 }
 
 // The line has no status of its own, but its message or its error says that a call was refused.
-Classifier::Decision Classifier::MentionsARefusal() {
+[[gnu::noinline]] Classifier::Decision Classifier::MentionsARefusal() {
   if (record_->holds_record) return std::nullopt;
   event_.status = 0;
   // Beside a client's address, "rate limit exceeded" is what this server told that client, unless
@@ -235,7 +235,7 @@ bool Classifier::NeedsTarget() const {
 }
 
 // A record may show a refusal by a provider's code or by its error's words, whatever its status.
-void Classifier::ReadWhetherRefused() {
+[[gnu::noinline]] void Classifier::ReadWhetherRefused() {
   if (event_.status == kTooManyRequests) event_.refused = true;
   const auto& errors = fields().errors;
   if (event_.status < kFirstErrorStatus) {
@@ -248,7 +248,7 @@ void Classifier::ReadWhetherRefused() {
   // A format has already read all that its line says.
   const bool was_matched = format_ != nullptr && format_->match;
   const bool has_words = record_->text != nullptr || fields().Has(Field::kMessage);
-  const bool message_names_event = (fields().used & Bit(Field::kMessage)) != 0;
+  const bool message_names_event = fields().WasUsed(Field::kMessage);
   const bool search_message = has_words && !was_matched && !message_names_event;
   if (errors.empty() && !search_message) return;
   if (!mentions_.Find(*record_, search_message ? Search::kMessageToo : Search::kErrorsOnly)) return;
@@ -256,7 +256,7 @@ void Classifier::ReadWhetherRefused() {
   mentions_.AddDetails(*record_, MentionReader::Naming::kKeepName);
 }
 
-bool Classifier::TakeAsMention(Search search) {
+[[gnu::noinline]] bool Classifier::TakeAsMention(Search search) {
   const std::optional<RefusalEvidence> evidence = mentions_.Find(*record_, search);
   if (!evidence) return false;
   if (record_->text != nullptr &&

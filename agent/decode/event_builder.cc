@@ -121,7 +121,7 @@ void EventBuilder::ReadPlainQuota() {
   }
 }
 
-void EventBuilder::ReadRetryAfter() {
+[[gnu::noinline]] void EventBuilder::ReadRetryAfter() {
   const Fields& fields = values_.fields();
   const std::string_view text = fields.Text(Field::kRetryAfter);
   const bool is_date = !text.empty() && !ParseNumber(text) && ParseStamp(text);
@@ -146,7 +146,7 @@ void EventBuilder::ReadRetryAfter() {
 }
 
 // A proxy's line holds each try's status, but headers only for the last and one total time.
-void EventBuilder::EmitAttempts(DecodeListener& listener) {
+[[gnu::noinline]] void EventBuilder::EmitAttempts(DecodeListener& listener) {
   event_.duration_seconds = kUnknown;
   Event earlier = event_;
   earlier.kind = Kind::kRequest;

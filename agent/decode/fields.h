@@ -29,7 +29,7 @@ class Fields {
   void Clear() {
     present_ = 0;
     extras_present_.reset();
-    used = 0;
+    used_ = {};
     traits = 0;
     null_message = false;
     format = {};
@@ -88,10 +88,12 @@ class Fields {
   }
 
   // Notes that the event took something from `field`, if the line has it.
-  void MarkUsed(Field field) { used |= present_ & Bit(field); }
+  void MarkUsed(Field field) { used_[static_cast<size_t>(field)] = true; }
 
-  // What the decoder made use of, for `check` to show.
-  FieldSet used = 0;
+  // Whether the decoder made use of it, for `check` to show.
+  bool WasUsed(Field field) const { return Has(field) && used_[static_cast<size_t>(field)]; }
+  FieldSet present() const { return present_; }
+
   std::string_view format;  // the name of the format that matched, if any
 
   uint16_t traits = 0;  // of every key seen, whatever its value
@@ -132,6 +134,7 @@ class Fields {
   }
 
   FieldSet present_ = 0;
+  std::array<bool, kFieldCount> used_{};  // flags, since a store is cheaper than setting a bit
   ExtraKeySet extras_present_;
   std::array<FieldValue, kFieldCount> values_{};
   std::array<FieldValue, kMaxExtraKeys> extras_{};

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "common/find_any.h"
 #include "common/text.h"
 
 namespace throttlewatch {
@@ -10,13 +11,13 @@ namespace {
 constexpr std::string_view kUnitSuffix = ".service";
 
 // `request` may as well hold a request's body, and `path` a file's name.
-std::string_view RequestTarget(const Fields& fields) {
+[[gnu::noinline]] std::string_view RequestTarget(const Fields& fields) {
   const std::string_view text = fields.Text(Field::kPath);
   const bool is_body = text.starts_with('{') || text.starts_with('[') || text.starts_with('<');
   return is_body || !Contains(text, "/") ? std::string_view() : text;
 }
 
-std::string_view UrlLabel(const UrlParts& url, std::string& room) {
+[[gnu::noinline]] std::string_view UrlLabel(const UrlParts& url, std::string& room) {
   room.clear();
   AppendUrlLabel(url, room);
   return room;
@@ -108,7 +109,7 @@ inline void IdentityReader::ReadApi() {
   event_.provider = fields.Has(Field::kProvider) ? values_.Take(Field::kProvider) : url_parts_.host;
 }
 
-void IdentityReader::ReadLabels() {
+[[gnu::noinline]] void IdentityReader::ReadLabels() {
   labels_.clear();
   size_t index = 0;
   for (const auto& [name, key] : options_.labels) {
@@ -127,7 +128,7 @@ void IdentityReader::ReadLabels() {
 // Queues and caches are often named by their connection string.
 inline std::string_view IdentityReader::Name(std::string_view text, Field field,
                                              std::string& room) {
-  if (Contains(text, "://")) {
+  if (HasAnyOf<'/'>(text) && Contains(text, "://")) {
     text = UrlLabel(SplitUrl(text), room);
     if (text.empty()) return kUnknownLabel;
   }
@@ -139,7 +140,7 @@ inline std::string_view IdentityReader::NameOrDefault(Field field) {
   return text.empty() ? kDefaultLabel : Name(text, field, name_);
 }
 
-bool IdentityReader::IsIgnored() const {
+[[gnu::noinline]] bool IdentityReader::IsIgnored() const {
   const Fields& fields = values_.fields();
   std::array<char, 3> digits{};
   const char* digits_end = std::to_chars(digits.begin(), digits.end(), event_.status).ptr;

@@ -23,7 +23,7 @@ double LineValues::Span(Field field, bool bare_is_seconds, Cause no_unit) {
   return kUnknown;
 }
 
-void LineValues::Remark(Cause cause, Field field) {
+[[gnu::cold, gnu::noinline]] void LineValues::Remark(Cause cause, Field field) {
   if (remarks_.size() < remarks_.capacity()) remarks_.push_back({cause, KeyOf(field)});
 }
 
@@ -32,7 +32,8 @@ std::string_view LineValues::KeyOf(Field field) const {
   return fields_->Has(field) ? (*fields_)[field].key->path : FieldName(field);
 }
 
-std::string_view LineValues::Cut(std::string_view text, std::string_view key) {
+[[gnu::cold, gnu::noinline]] std::string_view LineValues::Cut(std::string_view text,
+                                                              std::string_view key) {
   if (remarks_.size() < remarks_.capacity()) remarks_.push_back({Cause::kLabelCut, key});
   return CutUtf8(text, max_label_bytes_);
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "common/find_any.h"
 #include "common/text.h"
 
 namespace throttlewatch {
@@ -105,19 +106,11 @@ bool IsIdSegment(std::string_view segment) {
 }
 
 bool LooksLikeUrl(std::string_view api) {
-  static constexpr auto kMarks = [] {
-    std::array<uint8_t, 256> marks{};
-    marks['/'] = marks['?'] = 1;
-    marks['@'] = 2;
-    return marks;
-  }();
-  unsigned seen = 0;
-#pragma GCC unroll 4
-  for (const char c : api) seen |= kMarks[static_cast<unsigned char>(c)];
-  return (seen & 1) != 0 || (seen != 0 && api.find(':') < api.find('@'));
+  if (!HasAnyOf<'/', '?', '@'>(api)) return false;
+  return HasAnyOf<'/', '?'>(api) || api.find(':') < api.find('@');
 }
 
-UrlParts SplitUrl(std::string_view url) {
+[[gnu::noinline]] UrlParts SplitUrl(std::string_view url) {
   url = Trim(url);
   const char* method_end = std::find_if_not(url.begin(), url.end(), IsLetter);
   if (method_end != url.end() && *method_end == ' ') url = Trim({method_end, url.end()});

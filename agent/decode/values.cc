@@ -88,6 +88,11 @@ Kind ParseKind(std::string_view text) {
 }
 
 int ParseStatus(std::string_view text) {
+  // Nearly every status is three digits and nothing else.
+  if (text.size() == 3 && text[0] >= '1' && text[0] <= '5' && IsDigit(text[1]) &&
+      IsDigit(text[2])) {
+    return (text[0] - '0') * 100 + (text[1] - '0') * 10 + (text[2] - '0');
+  }
   text = Trim(text);
   if (!text.empty() && IsDigit(text.front())) {
     if (text.size() > 3 && text[3] == ' ') text = text.substr(0, 3);

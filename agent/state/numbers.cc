@@ -38,6 +38,7 @@ class Differences {
 uint64_t CommonDivisor(const Numbers& numbers) {
   uint64_t divisor = 0;
   for (const uint64_t number : numbers) {
+    if (number == 0) continue;
     if (divisor == 0 || number % divisor != 0) divisor = std::gcd(divisor, number);
     if (divisor == 1) break;
   }

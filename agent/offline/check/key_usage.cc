@@ -55,8 +55,9 @@ void KeyUsage::StartLog() {
 
 bool KeyUsage::Note(const Event& event, const Fields& fields) {
   bool has_new_key = false;
-  for (FieldSet left = fields.used; left != 0; left &= left - 1) {
+  for (FieldSet left = fields.present(); left != 0; left &= left - 1) {
     const auto field = static_cast<Field>(std::countr_zero(left));
+    if (!fields.WasUsed(field)) continue;
     auto& noted = noted_[static_cast<size_t>(field)];
     const Key* key = fields[field].key;
     if (!noted.empty() && noted.front() == key) continue;
