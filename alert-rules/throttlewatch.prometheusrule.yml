@@ -376,6 +376,18 @@ spec:
               No scrape of it has succeeded for 5 minutes, so its host's callers raise no alerts.
             runbook_url: /usr/share/doc/throttlewatch/runbooks.md#throttlewatchdown
 
+        - alert: ThrottlewatchInputStuck
+          expr: throttlewatch_input_stuck == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "throttlewatch on {{ $labels.instance }} is stuck reading {{ $labels.input }}"
+            description: >-
+              That input's file system does not answer. No input is being counted, so its host's
+              callers raise no alerts.
+            runbook_url: /usr/share/doc/throttlewatch/runbooks.md#throttlewatchinputstuck
+
         - alert: ThrottlewatchLosingInput
           expr: |
             label_replace(increase(throttlewatch_udp_dropped_total[15m]) > 0,

@@ -38,11 +38,15 @@ add_dependencies(decode_tests throttlewatch)
 add_tests(report_tests unit FOLDERS offline/print offline/logs offline/report offline/compare
           LIBRARIES tw_report tw_compare)
 add_dependencies(report_tests throttlewatch)
-add_tests(input_tests unit FOLDERS input state LIBRARIES tw_state)
+add_tests(input_tests unit FOLDERS input state LIBRARIES tw_state zstd_library)
 add_tests(counting_tests unit FOLDERS common count alert notify metrics config
           LIBRARIES tw_metrics tw_config)
 add_tests(client_tests unit FOLDERS client LIBRARIES throttlewatch::client tw_inference)
 add_tests(e2e_tests e2e FOLDERS e2e)
+add_library(faults MODULE faults/faults.cc)
+target_compile_options(faults PRIVATE ${TEST_COMPILE_OPTIONS} -fvisibility=default)
+target_compile_definitions(e2e_tests PRIVATE FAULTS_LIBRARY="$<TARGET_FILE:faults>")
+add_dependencies(e2e_tests faults)
 
 # Optimised, unlike the tests: it plays out millions of requests.
 add_library(test_simulation STATIC simulation/scenario.cc)

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "alert/alert_labels.h"
 #include "common/number.h"
 #include "common/time.h"
 
@@ -14,10 +15,8 @@ namespace throttlewatch {
 inline constexpr const char* kRatioHigh = "RateLimitRatioHigh";
 inline constexpr const char* kServiceRatioHigh = "RateLimitServiceRatioHigh";
 inline constexpr const char* kHitsWithoutTraffic = "RateLimitHitsWithoutTraffic";
+inline constexpr const char* kInputStuck = "ThrottlewatchInputStuck";
 inline constexpr const char* kTestAlert = "ThrottlewatchTest";
-
-// An alert's identity: alertname, severity, service, and a caller's api and extra labels.
-using AlertLabels = std::map<std::string, std::string>;
 
 // What a person needs in order to act, as of the last evaluation.
 struct Evidence {

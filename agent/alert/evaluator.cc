@@ -41,16 +41,18 @@ Condition JudgeRatio(const Evidence& evidence, double threshold, const AlertOpti
   return ratio > threshold / 2 ? Condition::kNear : Condition::kClear;
 }
 
-AlertLabels Named(AlertLabels labels, const char* name, const char* severity) {
+using Labels = AlertLabels::Map;
+
+AlertLabels Named(Labels labels, const char* name, const char* severity) {
   labels["alertname"] = name;
   labels["severity"] = severity;
-  return labels;
+  return AlertLabels(std::move(labels));
 }
 
 // As in the shipped rules, a service is one over its APIs and versions, but not over its
 // environments.
-AlertLabels ServiceLabels(const AlertLabels& caller) {
-  AlertLabels kept;
+Labels ServiceLabels(const Labels& caller) {
+  Labels kept;
   for (const char* name : {"service", "cluster", "namespace", "env", "environment"}) {
     if (const auto label = caller.find(name); label != caller.end()) kept.insert(*label);
   }
@@ -90,18 +92,20 @@ Findings Examine(const Snapshot& snapshot, const Alerts& previous, const AlertOp
   }
 
   Findings findings;
-  const auto note = [&](AlertLabels labels, Condition condition, Evidence evidence,
+  const auto note = [&](const AlertLabels& labels, Condition condition, Evidence evidence,
                         double threshold) {
     evidence.threshold = threshold;
-    if (condition == Condition::kMet || previous.contains(labels)) {
-      findings[std::move(labels)] = {condition, std::move(evidence)};
+    // A known alert goes on with the labels that its copies share.
+    const auto known = previous.find(labels);
+    if (condition == Condition::kMet || known != previous.end()) {
+      findings[known != previous.end() ? known->first : labels] = {condition, std::move(evidence)};
     }
   };
-  std::map<AlertLabels, ServiceSum> services;
+  std::map<Labels, ServiceSum> services;
   for (const Caller& caller : snapshot.callers) {
     if (!of_interest.contains(caller.service)) continue;
     const Evidence evidence = EvidenceOf(caller, caller.alerting.Sum(now), now);
-    AlertLabels labels(caller.labels.begin(), caller.labels.end());
+    Labels labels(caller.labels.begin(), caller.labels.end());
     labels["service"] = caller.service;
     labels["api"] = caller.name;
     const bool blind = !caller.ratio_known && evidence.refused > 0;
@@ -146,6 +150,15 @@ const Quota* TightestQuota(const Caller& caller, Time now) {
   return tightest != caller.quotas.end() && slack(*tightest) < 3 ? &*tightest : nullptr;
 }
 
+Evaluation EvaluateWhileStuck(const std::string& input, const Alerts& previous, Time now) {
+  Evaluation result{.alerts = previous};
+  const AlertLabels labels = Named({{"input", input}}, kInputStuck, "critical");
+  const Alert alert{.labels = labels, .pending_since = now, .fired_at = now};
+  result.worth_saving = result.alerts.emplace(labels, alert).second;
+  if (result.worth_saving) result.changes.push_back(alert);
+  return result;
+}
+
 Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const AlertOptions& options,
                     Time blind_until) {
   const Time now = snapshot.taken_at;
@@ -158,6 +171,10 @@ Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const Aler
     const auto known = previous.find(labels);
     const Alert before = known != previous.end() ? known->second : Alert{.labels = labels};
     Alert alert = before;
+    // A clock that steps back leaves these in the future.
+    for (Time* since : {&alert.pending_since, &alert.fired_at, &alert.clear_since}) {
+      *since = std::min(*since, now);
+    }
     if (finding.condition == Condition::kMet) {
       if (alert.pending_since == kNoTime) alert.pending_since = now;
       if (!alert.firing() && now - alert.pending_since >= options.pending_for) alert.fired_at = now;
@@ -165,7 +182,7 @@ Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const Aler
     } else if (!alert.firing()) {
       result.worth_saving = true;
       continue;
-    } else if (now < blind_until) {
+    } else if (now < blind_until && alert.Label("alertname") != kInputStuck) {
       finding.evidence = alert.evidence;
     } else {
       if (alert.clear_since == kNoTime) alert.clear_since = now;

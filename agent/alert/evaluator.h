@@ -21,6 +21,10 @@ struct Evaluation {
 Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const AlertOptions& options,
                     Time blind_until = kNoTime);
 
+// Nothing is being counted, so the other alerts stay as they are, and one names the stuck input.
+// The next Evaluate resolves it.
+Evaluation EvaluateWhileStuck(const std::string& input, const Alerts& previous, Time now);
+
 // The quota with the least left, if the caller has any.
 const Quota* TightestQuota(const Caller& caller, Time now);
 

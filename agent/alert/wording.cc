@@ -34,13 +34,16 @@ bool IsSafeInShell(std::string_view text) {
 std::string Summary(const Alert& alert) {
   if (alert.Label("alertname") == kTestAlert)
     return "this is a test of throttlewatch's notifications";
+  const char* verb = alert.resolved_at == kNoTime ? "is" : "was";
+  if (alert.Label("alertname") == kInputStuck) {
+    return Printable(fmt::format("throttlewatch {} stuck reading {}", verb, alert.Label("input")));
+  }
   std::string who = alert.Label("service");
   for (const auto& [name, value] : alert.labels) {
     if (name != "alertname" && name != "severity" && name != "service" && name != "api") {
       who += fmt::format(" {}={}", name, value);
     }
   }
-  const char* verb = alert.resolved_at == kNoTime ? "is" : "was";
   if (alert.Label("alertname") == kServiceRatioHigh) {
     return Printable(fmt::format("{} {} rate limited across its APIs", who, verb));
   }
@@ -50,6 +53,9 @@ std::string Summary(const Alert& alert) {
 std::string Figures(const Alert& alert) {
   const Evidence& evidence = alert.evidence;
   if (alert.Label("alertname") == kTestAlert) return "Nothing is wrong.";
+  if (alert.Label("alertname") == kInputStuck) {
+    return alert.firing() ? "No input is being counted." : "It is counting again.";
+  }
   const std::string window = FormatSpan(Seconds(evidence.window));
   if (alert.resolved_at != kNoTime) {
     const std::string lasted = FormatSpan(Seconds(alert.resolved_at - alert.fired_at));
@@ -71,6 +77,7 @@ std::string Figures(const Alert& alert) {
 }
 
 std::string Details(const Alert& alert) {
+  if (alert.Label("alertname") == kInputStuck) return "Its file system does not answer.";
   const Evidence& evidence = alert.evidence;
   std::vector<std::string> parts;
   if (Known(evidence.retry_after))
@@ -91,6 +98,9 @@ std::string Details(const Alert& alert) {
 }
 
 std::string NextStep(const Alert& alert) {
+  if (alert.Label("alertname") == kInputStuck) {
+    return "Next: bring the mount back, or take the input out of the config and restart.";
+  }
   const Evidence& evidence = alert.evidence;
   const char* fix = !Known(evidence.threshold)
                         ? "log every attempt as an api_request event, to get a ratio"
@@ -118,9 +128,7 @@ std::string Heading(const Alert& alert) {
 std::vector<const Alert*> WorstFirst(const Alerts& alerts) {
   std::vector<const Alert*> shown;
   for (const auto& [labels, alert] : alerts) {
-    AlertLabels twin = labels;
-    twin["severity"] = "critical";
-    const auto critical = alerts.find(twin);
+    const auto critical = alerts.find(labels.With("severity", "critical"));
     if (alert.critical() || critical == alerts.end() ||
         critical->second.firing() != alert.firing()) {
       shown.push_back(&alert);

@@ -5,9 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
+#include "cli/log_flags.h"
 #include "common/glob.h"
 #include "common/text.h"
 #include "config/config.h"
+#include "config/input_finder.h"
 #include "config/settings.h"
 #include "http/tls.h"
 #include "input/file/log_file.h"
@@ -26,8 +28,9 @@ struct CheckFlags {
 
 bool CheckLogs(const CheckFlags& flags, const Config& config) {
   std::vector<SurveyedLog> logs;
-  for (const FoundLog& log : FindLogs(flags.files)) {
-    const InputConfig* input = InputFor(config, log.path);
+  const InputFinder inputs(config);
+  for (const FoundLog& log : FindLogs(flags.files, PrintNotice)) {
+    const InputConfig* input = inputs.For(log.path);
     logs.push_back(input != nullptr
                        ? SurveyedLog{log.path, input->pattern, input->decode}
                        : SurveyedLog{log.path, AbsolutePath(log.pattern), config.defaults});
@@ -75,7 +78,7 @@ void AddCheck(CLI::App& program, ExitStatus& status) {
       *program.add_subcommand("check", "Show how logs would be read, and what to log or set");
   check
       .add_option("FILE", flags->files,
-                  "A path, a quoted glob, or - for standard input; may be gzip")
+                  "A path, a quoted glob, or - for standard input; may be gzip or zstd")
       ->type_name("");
   check
       .add_option("--config.file", flags->config_file,

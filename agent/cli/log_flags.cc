@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "config/config.h"
+#include "config/input_finder.h"
 #include "config/settings.h"
 #include "offline/logs/log_reader.h"
 #include "offline/print/words.h"
@@ -55,7 +56,8 @@ CLI::Option* LogFlags::AddTo(CLI::App& command) {
       ->type_name("PATH");
   command.add_flag("--json", json, "Print JSON");
   return command
-      .add_option("FILE", files, "A path, a quoted glob, or - for standard input; may be gzip")
+      .add_option("FILE", files,
+                  "A path, a quoted glob, or - for standard input; may be gzip or zstd")
       ->type_name("");
 }
 
@@ -65,8 +67,9 @@ ReadRequest LogFlags::Request(const std::vector<std::string>& patterns) const {
   if (!since.empty()) request.since = ParseMomentFlag("--since", since, request.now);
   if (!until.empty()) request.until = ParseMomentFlag("--until", until, request.now);
   if (request.since >= request.until) throw UserError("--since must come before --until");
-  for (const FoundLog& log : FindLogs(patterns)) {
-    const InputConfig* input = InputFor(config, log.path);
+  const InputFinder inputs(config);
+  for (const FoundLog& log : FindLogs(patterns, PrintNotice)) {
+    const InputConfig* input = inputs.For(log.path);
     request.logs.push_back(input != nullptr ? LogToRead{log.path, input->pattern, input->decode}
                                             : LogToRead{log.path, "", config.defaults});
   }
@@ -77,6 +80,10 @@ ReadRequest LogFlags::Request(const std::vector<std::string>& patterns) const {
     };
   }
   return request;
+}
+
+void PrintNotice(Level /*level*/, const std::string& message) {
+  std::cerr << "throttlewatch: " << Printable(message) << '\n';
 }
 
 Time ParseMomentFlag(std::string_view flag, const std::string& text, Time now) {

@@ -27,4 +27,7 @@ Time ParseMomentFlag(std::string_view flag, const std::string& text, Time now);
 // Throws UserError if standard output does not take it all.
 void PrintResult(const std::string& text);
 
+// On standard error.
+void PrintNotice(Level level, const std::string& message);
+
 }  // namespace throttlewatch

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "common/time.h"
+
 namespace throttlewatch {
 
 // Every view given to a sink must be followed by this many readable bytes, for the SIMD parser.
@@ -28,6 +30,12 @@ class LineSink {
 
   // A line was skipped for its length.
   virtual void Oversized(const LinePlace& place) = 0;
+
+  // The same, for a line that begins as a JSON array of objects.
+  virtual void OversizedArray(const LinePlace& place) { Oversized(place); }
+
+  // About how far the lines have come by their own times, or kNoTime.
+  virtual Time reached() const { return kNoTime; }
 
   // Whether `text` is a whole record, though no newline has ended it.
   virtual bool IsWhole(std::string_view text) = 0;

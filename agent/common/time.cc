@@ -45,6 +45,12 @@ class DateCursor {
     return true;
   }
 
+  bool Skip(std::string_view expected) {
+    if (!rest_.starts_with(expected)) return false;
+    rest_.remove_prefix(expected.size());
+    return true;
+  }
+
   void Require(bool condition) { ok_ = ok_ && condition; }
 
  private:
@@ -72,10 +78,16 @@ Duration LocalOffset(Time wall_clock) {
 Duration ReadZone(DateCursor& in, Time wall_clock) {
   in.Skip(' ');
   if (in.AtEnd()) return LocalOffset(wall_clock);
-  if (in.Skip('Z') || in.Skip('z') || in.Skip('U') || in.Skip('G')) return {};
+  if (in.Skip('Z') || in.Skip('z')) return {};
+  // An offset may follow the name, as in "GMT+0800" and "UTC-5".
+  const bool is_named = in.Skip("UTC") || in.Skip("UT") || in.Skip("GMT");
   const bool west = in.Skip('-');
-  in.Require(west || in.Skip('+'));
-  Duration offset = chrono::hours(in.Digits<2>());
+  const bool has_offset = west || in.Skip('+');
+  if (is_named && !has_offset) return {};
+  in.Require(has_offset);
+  int hours = in.Digits<1>();
+  if (!is_named || in.AtDigit()) hours = hours * 10 + in.Digits<1>();
+  Duration offset = chrono::hours(hours);
   in.Skip(':');
   if (in.AtDigit()) offset += chrono::minutes(in.Digits<2>());
   return west ? -offset : offset;
@@ -117,7 +129,13 @@ size_t FractionAndZoneSize(std::string_view text) {
        {"Z", "+00:00", "-00:00", "+0000", "-0000", " +00:00", " -00:00", " +0000", " -0000"}) {
     if (HasShape(text.substr(size), zone)) return size + zone.size();
   }
-  return size + (text.substr(size).starts_with(" UTC") ? 4 : 0);
+  if (!text.substr(size).starts_with(" UTC") && !text.substr(size).starts_with(" GMT")) return size;
+  size += std::string_view(" UTC").size();
+  for (const std::string_view offset :
+       {"+00:00", "-00:00", "+0000", "-0000", "+00", "-00", "+0", "-0"}) {
+    if (HasShape(text.substr(size), offset)) return size + offset.size();
+  }
+  return size;
 }
 
 [[gnu::flatten]] std::optional<Stamp> ParseIsoDate(std::string_view text) {
@@ -138,9 +156,12 @@ size_t FractionAndZoneSize(std::string_view text) {
 
 std::optional<Stamp> ParseNamedMonthDate(std::string_view text) {
   std::array<char, 48> terminated{};
+  // JavaScript ends a date with its zone's name: "GMT+0800 (China Standard Time)".
+  text = text.substr(0, text.find(" ("));
   if (text.size() >= terminated.size()) return std::nullopt;
   text.copy(terminated.data(), text.size());
-  for (const char* format : {"%d/%b/%Y:%T %z", "%a, %d %b %Y %T GMT", "%a, %d %b %Y %T %z"}) {
+  for (const char* format : {"%d/%b/%Y:%T %z", "%a, %d %b %Y %T GMT%z", "%a, %d %b %Y %T GMT",
+                             "%a, %d %b %Y %T %z", "%a %b %d %Y %T GMT%z"}) {
     std::tm parts{};
     if (strptime(terminated.data(), format, &parts) == nullptr) continue;
     const auto offset = parts.tm_gmtoff;

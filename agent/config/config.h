@@ -62,8 +62,4 @@ Config ReadConfig(const std::string& path);
 // The agent's config: the file, then the flags. Throws UserError.
 Config LoadConfig(const Flags& flags);
 
-// The input whose options a command should use for `file`: the one that names it or the log that it
-// was rotated from, or else the only one. Null if there is none.
-const InputConfig* InputFor(const Config& config, const std::string& file);
-
 }  // namespace throttlewatch

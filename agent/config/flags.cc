@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,6 +7,7 @@
 #include "common/hash.h"
 #include "common/text.h"
 #include "config/config.h"
+#include "config/input_finder.h"
 #include "config/settings.h"
 #include "input/file/rotated_name.h"
 
@@ -58,17 +58,6 @@ void ApplyFlag(const char* name, const std::optional<std::string>& text, Target&
   }
 }
 
-const InputConfig* InputNaming(const Config& config, const std::string& path) {
-  for (const std::string& name : {path, ParseRotatedName(path).live}) {
-    for (const InputConfig& input : config.inputs) {
-      const int flags = Contains(input.pattern, "**") ? 0 : FNM_PATHNAME;
-      if (input.pattern == name || fnmatch(input.pattern.c_str(), name.c_str(), flags) == 0)
-        return &input;
-    }
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 Level ParseLogLevel(const std::string& text) {
@@ -107,7 +96,7 @@ Config LoadConfig(const Flags& flags) {
   Config config = ReadConfig(flags.config_file);
   for (const std::string& file : flags.files) {
     const std::string pattern = AbsolutePath(file);
-    const InputConfig* known = InputNaming(config, pattern);
+    const InputConfig* known = InputFinder(config).Naming(pattern);
     if (known != nullptr && known->pattern == pattern) continue;
     config.inputs.push_back({pattern, known != nullptr ? known->decode : config.defaults});
   }
@@ -127,11 +116,6 @@ Config LoadConfig(const Flags& flags) {
     config.state_directory = DefaultStateDirectory(config);
   }
   return config;
-}
-
-const InputConfig* InputFor(const Config& config, const std::string& file) {
-  const InputConfig* named = InputNaming(config, AbsolutePath(file));
-  return named == nullptr && config.inputs.size() == 1 ? &config.inputs.front() : named;
 }
 
 }  // namespace throttlewatch

@@ -43,7 +43,9 @@ Duration TimeTaken(const Event& event) {
 
 }  // namespace
 
-HitPairs::HitPairs(size_t capacity) : halves_(capacity, kLongestDelay + kLongestCall) {}
+HitPairs::HitPairs(size_t capacity) : halves_(capacity, kLongestDelay + kLongestCall) {
+  halves_.GrowToCover(kPairWindow, capacity * kStormGrowth);
+}
 
 std::optional<Note> HitPairs::TakeOtherHalf(const LoggedLine& line, uint64_t most) {
   const Event& event = line.event;

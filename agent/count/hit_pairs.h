@@ -7,7 +7,7 @@
 // The two must have one caller and one error status, and must not have different ids. With the same
 // id their statuses may differ, since some providers refuse with a 200 and a hit need give none.
 //
-// Ingest thread only; fixed memory.
+// Ingest thread only; bounded memory.
 #pragma once
 
 #include <array>
@@ -43,7 +43,9 @@ class HitPairs {
   // A mention has shown that the caller's latest failure with this status was a refusal.
   void MarkRefused(uint64_t caller, int status, Time now);
 
-  std::vector<Note> Export(Time now) const { return halves_.Export(now - kLongestDelay); }
+  std::vector<Note> Export(Time now) const {
+    return halves_.Export(now - kLongestDelay, kMostSavedRefusals);
+  }
   void Restore(const std::vector<Note>& saved, Duration downtime);
 
  private:

@@ -12,6 +12,9 @@ namespace throttlewatch {
 // Two lines about one attempt are written within this time of each other.
 inline constexpr Duration kPairWindow = std::chrono::seconds(5);
 
+// In a storm, this many times the usual number of refusals may wait for their second line.
+inline constexpr size_t kStormGrowth = 4;
+
 // Lines whose own times agree may arrive this far apart, from loggers that buffer.
 inline constexpr Duration kLongestDelay = std::chrono::minutes(1);
 

@@ -1,6 +1,6 @@
 // The counting rules that relate one line to another. It asks two questions of each line. Has an
 // earlier line told of the same attempt? HitPairs and Retellings answer that. If not, is the
-// attempt a retry? Retries answers that. Ingest thread only; fixed memory.
+// attempt a retry? Retries answers that. Ingest thread only; bounded memory.
 #pragma once
 
 #include <optional>

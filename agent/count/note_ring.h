@@ -1,7 +1,8 @@
-// Notes about recent lines, in fixed memory: the oldest makes way for the newest. A note can be
+// Notes about recent lines, in bounded memory: the oldest makes way for the newest. A note can be
 // found by its group, or by its group and id. Ingest thread only.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -28,8 +29,15 @@ class NoteRing {
   NoteRing(size_t capacity, Duration lifetime)
       : capacity_(std::bit_ceil(capacity)), lifetime_(lifetime) {}
 
+  // In a storm the ring may not hold `span` of notes. It then doubles, up to `most` notes.
+  void GrowToCover(Duration span, size_t most) {
+    span_to_cover_ = span;
+    most_capacity_ = most;
+  }
+
   // Returns whether a note that still had time was pushed out.
   bool Add(const N& note) {
+    if (capacity_ < most_capacity_ && WouldPushOutRecentNote(note)) Grow();
     if (slots_.empty()) {
       slots_.reserve(capacity_);
       heads_.resize(2 * capacity_);
@@ -78,15 +86,17 @@ class NoteRing {
   }
 
   // The notes that are not used up and that a line arriving after `since` could still need, oldest
-  // first. A slow call's note is needed for as much longer as the call took.
-  std::vector<N> Export(Time since) const {
+  // first. A slow call's note is needed for as much longer as the call took. Only the newest `most`
+  // are given, since the notes would otherwise be most of each save.
+  std::vector<N> Export(Time since, size_t most) const {
     std::vector<N> notes;
-    for (uint64_t index = added_ - slots_.size(); index < added_; ++index) {
-      const N& note = slots_[index & (capacity_ - 1)].note;
+    for (uint64_t age = 1; age <= slots_.size() && notes.size() < most; ++age) {
+      const N& note = slots_[(added_ - age) & (capacity_ - 1)].note;
       if (note.count > 0 && note.arrived + std::chrono::seconds(note.seconds_taken) >= since) {
         notes.push_back(note);
       }
     }
+    std::reverse(notes.begin(), notes.end());
     return notes;
   }
 
@@ -115,6 +125,26 @@ class NoteRing {
     std::array<Link, 2> older;
   };
 
+  // A backlog arrives all at once, so the lines' own times decide where both have them.
+  bool WouldPushOutRecentNote(const N& note) const {
+    if (slots_.size() < capacity_) return false;
+    const N& oldest = slots_[added_ & (capacity_ - 1)].note;
+    const bool have_times = note.logged != kNoTime && oldest.logged != kNoTime;
+    const Duration age = have_times ? note.logged - oldest.logged : note.arrived - oldest.arrived;
+    return oldest.count > 0 && std::chrono::abs(age) < span_to_cover_;
+  }
+
+  [[gnu::noinline]] void Grow() {
+    const std::vector<Slot> earlier = std::exchange(slots_, {});
+    const uint64_t end = std::exchange(added_, 0);
+    heads_.clear();
+    capacity_ *= 2;
+    for (uint64_t index = end - earlier.size(); index < end; ++index) {
+      const N& note = earlier[index % earlier.size()].note;
+      if (note.count > 0) Add(note);
+    }
+  }
+
   static uint16_t MarkOf(uint64_t group, std::optional<uint64_t> id) {
     return static_cast<uint16_t>(1U << ((group ^ id.value_or(0)) >> 60));
   }
@@ -135,6 +165,8 @@ class NoteRing {
 
   size_t capacity_;
   Duration lifetime_;
+  Duration span_to_cover_{};
+  size_t most_capacity_ = 0;
   uint64_t added_ = 0;
   std::vector<Slot> slots_;
   std::vector<Link> heads_;

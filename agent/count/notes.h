@@ -54,6 +54,10 @@ struct SeenAttempt : Note {
   uint64_t awaited = 0;  // of `count`, how many the latest wording has yet to tell of
 };
 
+// How many of the newest notes are saved: of refusals, and of each other kind.
+inline constexpr size_t kMostSavedRefusals = 4096;
+inline constexpr size_t kMostSavedOthers = 1024;
+
 // All that the matcher must remember across a restart, oldest first.
 struct SavedMatches {
   std::vector<Note> halves;

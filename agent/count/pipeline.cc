@@ -16,6 +16,12 @@ Source::Source(Pipeline& pipeline, std::string input, std::string name, Inspecto
 
 Source::~Source() { pipeline_.sources_.erase(this); }
 
+// One time for each turn of reading is enough to keep two files in step.
+void Source::Expect(std::string_view bytes) {
+  wants_time_ = reads_file_;
+  decoder_.Expect(bytes);
+}
+
 bool Source::Line(std::string_view text, const LinePlace& place) {
   place_ = place;
   decoder_.Decode(text);
@@ -27,6 +33,11 @@ void Source::Oversized(const LinePlace& place) {
   OnCause(Cause::kOversized, {});
 }
 
+void Source::OversizedArray(const LinePlace& place) {
+  place_ = place;
+  OnCause(Cause::kOversizedArray, {});
+}
+
 bool Source::Flush(bool at_end) {
   decoder_.Flush(at_end);
   return decoder_.unfinished();
@@ -34,8 +45,15 @@ bool Source::Flush(bool at_end) {
 
 void Source::OnEvent(const Event& event, const Fields& fields) {
   if (muted_) return;
+  const bool is_late = pipeline_.catch_up_ && reads_file_;
+  if ((wants_time_ || is_late) && !event.time.empty()) {
+    wants_time_ = false;
+    if (const auto stamp = ParseStamp(event.time)) reached_ = stamp->at;
+  }
   if (inspector_ != nullptr) {
     inspector_->OnEvent(*this, event, fields);
+  } else if (is_late) {
+    pipeline_.catch_up_->Add(pipeline_.tally_, event, reached_, pipeline_.now_);
   } else {
     pipeline_.tally_.Add(event, pipeline_.now_);
   }
@@ -80,6 +98,13 @@ void Pipeline::Configure(const std::map<std::string, DecodeOptions>& inputs,
     if (options != defaults) dialects_[input] = std::make_unique<Dialect>(options, now_);
   }
   for (Source* source : sources_) source->decoder_.SetDialect(DialectOf(source->input_));
+}
+
+void Pipeline::EndCatchingUp() {
+  if (!catch_up_) return;
+  const std::string summary = catch_up_->Summary();
+  catch_up_.reset();
+  if (!summary.empty()) notices_(Level::kInfo, summary);
 }
 
 Dialect& Pipeline::DialectOf(const std::string& input) {

@@ -10,6 +10,7 @@
 
 #include "common/line_sink.h"
 #include "common/notice.h"
+#include "count/catch_up.h"
 #include "count/tally.h"
 #include "decode/line_decoder.h"
 
@@ -34,12 +35,17 @@ class Source final : public LineSink, private DecodeListener {
   Source(Pipeline& pipeline, std::string input, std::string name, Inspector* inspector = nullptr);
   ~Source() override;
 
-  void Expect(std::string_view bytes) override { decoder_.Expect(bytes); }
+  void Expect(std::string_view bytes) override;
   bool Line(std::string_view text, const LinePlace& place) override;
   void Oversized(const LinePlace& place) override;
+  void OversizedArray(const LinePlace& place) override;
   bool IsWhole(std::string_view text) override { return LineDecoder::HasWholeObject(text); }
   bool Flush(bool at_end) override;
   void SetMuted(bool muted) override { muted_ = muted; }
+  Time reached() const override { return reached_; }
+
+  // Says that the lines are a file's, and so may have been written long before they are read.
+  void ReadsAFile() { reads_file_ = true; }
 
   const std::string& name() const { return name_; }
   const LinePlace& place() const { return place_; }
@@ -58,6 +64,9 @@ class Source final : public LineSink, private DecodeListener {
   LineDecoder decoder_;
   LinePlace place_;
   bool muted_ = false;
+  bool reads_file_ = false;
+  bool wants_time_ = false;  // of the next event that has one
+  Time reached_ = kNoTime;
   std::bitset<kCauses.size()> explained_;
 };
 
@@ -73,6 +82,12 @@ class Pipeline {
 
   Tally& tally() { return tally_; }
 
+  // Between these two, files' lines are taken to be from while the agent was down. The second logs
+  // what they held.
+  void StartCatchingUp(Time down_since) { catch_up_.emplace(down_since, now_); }
+  void EndCatchingUp();
+  const std::optional<CatchUp>& catch_up() const { return catch_up_; }
+
  private:
   friend class Source;
 
@@ -80,6 +95,7 @@ class Pipeline {
 
   Time now_;
   Tally tally_;
+  std::optional<CatchUp> catch_up_;
   NoticeSink notices_;
   std::map<std::string, std::unique_ptr<Dialect>> dialects_;
   std::unique_ptr<Dialect> default_dialect_;

@@ -128,7 +128,9 @@ uint64_t FailureGroup(const LoggedLine& line) { return Hash(line.event.service);
 
 Retellings::Retellings(size_t capacity)
     : records_(std::min(capacity, kMostAttempts), kLongestDelay),
-      failures_(std::min(capacity, kMostAttempts), kLongestSleep) {}
+      failures_(std::min(capacity, kMostAttempts), kLongestSleep) {
+  failures_.GrowToCover(kPairWindow, capacity * kStormGrowth);
+}
 
 std::optional<SeenAttempt> Retellings::TakeRecord(const LoggedLine& line, uint64_t most) {
   const Wording wording = WordingOf(line.event);
@@ -227,8 +229,8 @@ std::optional<CallerKeys> Retellings::TakeRetriedCaller(const LoggedLine& line) 
 
 void Retellings::Export(Time now, SavedMatches& saved) const {
   // Only the latest can have lines that are still to be read.
-  saved.records = records_.Export(now - 2 * kPairWindow);
-  saved.failures = failures_.Export(now - 2 * kPairWindow);
+  saved.records = records_.Export(now - 2 * kPairWindow, kMostSavedOthers);
+  saved.failures = failures_.Export(now - 2 * kPairWindow, kMostSavedOthers);
 }
 
 void Retellings::Restore(const SavedMatches& saved, Duration downtime) {

@@ -120,8 +120,8 @@ uint64_t Retries::CountOnce(const LoggedLine& line, Shown shown, uint64_t count)
 }
 
 void Retries::Export(Time now, SavedMatches& saved) const {
-  saved.refusals = failures_.Export(now - kRefusalLifetime);
-  saved.retries = retries_.Export(now - kLongestBackoff);
+  saved.refusals = failures_.Export(now - kRefusalLifetime, kMostSavedRefusals);
+  saved.retries = retries_.Export(now - kLongestBackoff, kMostSavedOthers);
 }
 
 void Retries::Restore(const SavedMatches& saved, Duration downtime, uint64_t refusals_forgotten) {

@@ -3,8 +3,10 @@
 // each service in the table and one besides. Ingest thread only.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -40,6 +42,7 @@ class RowTable {
   // The row for labels that Find did not know. `born` is unset on a row that is new.
   T& Admit(std::string_view service, std::string_view name, std::span<const LabelView> labels,
            Time now) {
+    if (!earlier_rows_.empty()) RetireRowsWithOtherLabels(service, name, labels, now);
     if (name == kOverflowLabel || !MakeRoom(service, now)) {
       if (!services_.contains(Hash(service))) service = kOverflowLabel;
       name = kOverflowLabel;
@@ -64,6 +67,16 @@ class RowTable {
     }
     slot = std::make_unique<T>(std::move(row));
     return *slot;
+  }
+
+  // The config may now give rows other labels. A row that is left behind must not keep its place
+  // from the one that goes on in its stead.
+  void ExpectOtherLabels() {
+    earlier_rows_.clear();
+    for (const auto& [key, row] : rows_) {
+      earlier_rows_.emplace(KeyWithoutLabels(row->service, row->name),
+                            EarlierRow{key, row->last_seen});
+    }
   }
 
   // Returns whether any row went.
@@ -99,8 +112,36 @@ class RowTable {
     Time none_idle_before = kNoTime;
   };
 
+  struct EarlierRow {
+    uint64_t key;
+    Time last_seen;
+  };
+
+  static uint64_t KeyWithoutLabels(std::string_view service, std::string_view name) {
+    return RowKey(service, name, std::span<const LabelView>());
+  }
+
   static uint64_t OverflowKey(std::string_view service) {
-    return RowKey(service, kOverflowLabel, std::span<const LabelView>());
+    return KeyWithoutLabels(service, kOverflowLabel);
+  }
+
+  // They are only marked as idle, so they stay until their places are needed.
+  void RetireRowsWithOtherLabels(std::string_view service, std::string_view name,
+                                 std::span<const LabelView> labels, Time now) {
+    const auto same_name = [](const auto& had, const LabelView& has) {
+      return had.first == has.name;
+    };
+    const auto [first, last] = earlier_rows_.equal_range(KeyWithoutLabels(service, name));
+    for (auto earlier = first; earlier != last; ++earlier) {
+      T* row = Find(earlier->second.key);
+      if (row == nullptr || row->last_seen != earlier->second.last_seen ||
+          std::ranges::equal(row->labels, labels, same_name)) {
+        continue;
+      }
+      row->last_seen = std::min(row->last_seen, now - options_.idle_after);
+      none_idle_before_ = services_[Hash(service)].none_idle_before = kNoTime;
+    }
+    earlier_rows_.erase(first, last);
   }
 
   bool MakeRoom(std::string_view service, Time now) {
@@ -150,6 +191,7 @@ class RowTable {
   const TallyOptions& options_;
   boost::unordered_flat_map<uint64_t, std::unique_ptr<T>, AlreadyHashed> rows_;
   boost::unordered_flat_map<uint64_t, Service> services_;
+  std::multimap<uint64_t, EarlierRow> earlier_rows_;  // by KeyWithoutLabels
   size_t places_ = 0;
   Time none_idle_before_ = kNoTime;
 };

@@ -19,6 +19,9 @@ namespace throttlewatch {
 inline constexpr std::string_view kOverflowLabel = "__overflow__";
 inline constexpr std::string_view kNotFoundLabel = "__not_found__";
 
+// How far back the shipped rules look for a ratio.
+inline constexpr Duration kRuleWindow = std::chrono::minutes(5);
+
 // When a series first existed, and how many Prometheus scrapes had been answered by then.
 struct Birth {
   Time at = kNoTime;
@@ -132,10 +135,13 @@ struct Totals {
 };
 
 struct Snapshot {
-  // Rule 7: whether this is the snapshot that shows the series to Prometheus, at zero.
-  bool Introduces(const Birth& born) const {
-    return introduces && born.scrapes + 1 == totals.scrapes &&
-           taken_at - born.at < std::chrono::minutes(5);
+  // Rule 7: whether this is the snapshot that shows the series to a Prometheus, at zero.
+  // `scrapes_seen` is `totals.scrapes` of that server's last scrape. If that is not known, the
+  // series is new only if no server has seen it.
+  bool Introduces(const Birth& born, std::optional<uint64_t> scrapes_seen = {}) const {
+    const bool is_unseen = scrapes_seen ? born.scrapes >= *scrapes_seen
+                                        : introduces && born.scrapes + 1 == totals.scrapes;
+    return is_unseen && taken_at - born.at < kRuleWindow;
   }
 
   Time taken_at = kNoTime;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/text.h"
+#include "decode/scrubber.h"
 
 namespace throttlewatch {
 namespace {
@@ -22,6 +23,18 @@ constexpr size_t kMaxDimensionBytes = 64;
 [[gnu::noinline]] void FoldWindows(Cache& cache) {
   if (cache.unfolded.all > 0) cache.recent.Add(cache.last_seen, cache.unfolded);
   cache.unfolded = {};
+}
+
+// A line that is read as it is written takes the quick way, through `unfolded`.
+void AddToWindows(Caller& caller, const Share& share, Time happened, Time now) {
+  if (happened == now) {
+    caller.unfolded.all += share.all;
+    caller.unfolded.some += share.some;
+    return;
+  }
+  for (Window* window : {&caller.recent, &caller.alerting, &caller.history}) {
+    window->AddPast(happened, now, share);
+  }
 }
 
 template <typename T>
@@ -72,8 +85,17 @@ void Tally::SetOptions(const TallyOptions& options) {
   options_ = options;
   const Window fresh(options.alert_window);
   callers_.ForEach([&](Caller& caller) {
+    FoldWindows(caller);
     if (caller.alerting.step != fresh.step) caller.alerting = fresh;
   });
+  callers_.ExpectOtherLabels();
+}
+
+const Tally::Counted& Tally::AddLate(const Event& event, Time now, Time written) {
+  late_written_ = written;
+  const Counted& counted = Add(event, now);
+  late_written_ = kNoTime;
+  return counted;
 }
 
 [[gnu::flatten]] const Tally::Counted& Tally::Add(const Event& event, Time now) {
@@ -85,7 +107,7 @@ void Tally::SetOptions(const TallyOptions& options) {
     if (!Known(event.depth)) return nothing_;
     Queue& queue = RowFor(queues_, event, Overflow::kQueue, now);
     queue.depth = event.depth;
-    queue.last_seen = now;
+    queue.last_seen = Happened(now);
     return nothing_;
   }
 
@@ -168,7 +190,7 @@ inline Caller& Tally::StartCounting(Caller* known, const Event& event, Time now)
   FoldWindows(*caller);
   const auto count = static_cast<double>(mention.count);
   for (Window* window : {&caller->recent, &caller->alerting, &caller->history}) {
-    window->Add(mention.arrived, {-count, -count});
+    window->AddPast(Happened(mention.arrived), mention.arrived, {-count, -count});
   }
   counted_.moved = mention.count;
 }
@@ -200,7 +222,7 @@ T& Tally::RowFor(RowTable<T>& table, const Event& event, Overflow kind, Time now
 inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict& verdict,
                               Time now) {
   caller.requests += verdict.requests;
-  caller.unfolded.all += static_cast<double>(verdict.requests);
+  AddToWindows(caller, {.all = static_cast<double>(verdict.requests)}, Happened(now), now);
   if (verdict.requests > 0) {
     CodeFor(caller, event.status, verdict.requests, now).count += verdict.requests;
   }
@@ -211,7 +233,7 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
   if (verdict.retries > 0) caller.retries += verdict.retries;
   if (verdict.early_retries > 0) {
     caller.early_retries += verdict.early_retries;
-    caller.last_early_retry_at = now;
+    caller.last_early_retry_at = Happened(now);
   }
   Observe(caller.duration, kDurationBounds, event.duration_seconds, verdict.durations, now);
   if (Known(event.batch_size) && verdict.batches > 0) {
@@ -220,7 +242,7 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
     caller.batch_items += event.batch_size * static_cast<double>(verdict.batches);
   }
   for (const QuotaReading& reading : event.quotas) {
-    ReadQuota(QuotaFor(caller, reading.dimension), reading, now);
+    ReadQuota(QuotaFor(caller, reading.dimension), reading, Happened(now));
   }
   if (verdict.is_of_refusal) AddRefusal(caller, event, verdict, now);
 }
@@ -228,14 +250,16 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
 [[gnu::noinline]] void Tally::AddRefusal(Caller& caller, const Event& event, const Verdict& verdict,
                                          Time now) {
   caller.rate_limited += verdict.rate_limited;
-  caller.unfolded.some += static_cast<double>(verdict.rate_limited);
-  caller.last_refusal_at = now;
+  AddToWindows(caller, {.some = static_cast<double>(verdict.rate_limited)}, Happened(now), now);
+  caller.last_refusal_at = Happened(now);
   Observe(caller.retry_after, kRetryAfterBounds, event.retry_after_seconds, verdict.retry_afters,
           now);
   if (Known(event.retry_after_seconds) || verdict.requests > 0) {
     caller.last_retry_after = event.retry_after_seconds;
   }
-  if (!event.request_id.empty()) caller.last_refused_id = CutUtf8(event.request_id, kMaxIdBytes);
+  if (!event.request_id.empty()) {
+    caller.last_refused_id = CutUtf8(ShownId(event.request_id), kMaxIdBytes);
+  }
 
   uint64_t hits = verdict.rate_limited;
   const std::string_view dimension = RefusingDimension(event.quotas);
@@ -257,8 +281,10 @@ void Tally::AddLookUp(const Event& event, Time now) {
   const uint64_t hits = event.kind == Kind::kCacheHit ? event.count : 0;
   cache.hits += hits;
   cache.misses += event.count - hits;
-  cache.unfolded.all += static_cast<double>(event.count);
-  cache.unfolded.some += static_cast<double>(hits);
+  const Share share{static_cast<double>(event.count), static_cast<double>(hits)};
+  if (late_written_ != kNoTime) return cache.recent.AddPast(late_written_, now, share);
+  cache.unfolded.all += share.all;
+  cache.unfolded.some += share.some;
 }
 
 inline CodeCount& Tally::CodeFor(Caller& caller, int code, uint64_t count, Time now) {
@@ -304,7 +330,7 @@ void Tally::Observe(Histogram<kBounds>& histogram, const std::array<double, kBou
 
 Birth Tally::Born(Time now) {
   totals_.has_new_series = true;
-  return {now, totals_.scrapes};
+  return {Happened(now), totals_.scrapes};
 }
 
 void Tally::Expire(Time now) {
@@ -321,15 +347,21 @@ Snapshot Tally::Take(Time now, bool for_prometheus) {
     ++totals_.scrapes;
     ++revision_;
   }
+  matcher_.NoteSnapshot();
+  Snapshot snapshot = Peek(now);
+  snapshot.introduces = introduces;
+  return snapshot;
+}
+
+Snapshot Tally::Peek(Time now) {
   callers_.ForEach([](Caller& caller) { FoldWindows(caller); });
   caches_.ForEach([](Cache& cache) { FoldWindows(cache); });
-  matcher_.NoteSnapshot();
   totals_.refusals_forgotten = matcher_.refusals_forgotten();
-  return {now, totals_, callers_.Copy(), queues_.Copy(), caches_.Copy(), introduces};
+  return {now, totals_, callers_.Copy(), queues_.Copy(), caches_.Copy()};
 }
 
 void Tally::Restore(Snapshot saved, const SavedMatches& matches, Time now) {
-  totals_ = saved.totals;
+  if (saved.totals.born.at != kNoTime) totals_ = saved.totals;
   for (Caller& caller : saved.callers) callers_.Insert(std::move(caller));
   for (Queue& queue : saved.queues) queues_.Insert(std::move(queue));
   for (Cache& cache : saved.caches) caches_.Insert(std::move(cache));

@@ -24,10 +24,15 @@ class Tally {
   Tally(const Tally&) = delete;
   Tally& operator=(const Tally&) = delete;
 
+  // Call it whenever the config has been read, since the extra labels may have changed too.
   void SetOptions(const TallyOptions& options);
 
   // `now` is when the event arrived. The result lasts until the next event.
   const Counted& Add(const Event& event, Time now);
+
+  // For an event that was `written` while the agent was down. It goes into the totals, but into the
+  // windows only where it belongs.
+  const Counted& AddLate(const Event& event, Time now, Time written);
 
   void Add(Cause cause) {
     ++totals_.causes[static_cast<size_t>(cause)];
@@ -39,6 +44,9 @@ class Tally {
 
   // One that is `for_prometheus` introduces the series born since the last such one.
   Snapshot Take(Time now, bool for_prometheus = false);
+
+  // A snapshot whose counters nobody will compute rates from, so that they may yet be corrected.
+  Snapshot Peek(Time now);
 
   // Rises whenever something worth saving changes.
   uint64_t revision() const { return revision_; }
@@ -65,6 +73,7 @@ class Tally {
   void Observe(Histogram<kBounds>& histogram, const std::array<double, kBounds>& bounds,
                double value, uint64_t count, Time now);
   Birth Born(Time now);
+  Time Happened(Time now) const { return late_written_ != kNoTime ? late_written_ : now; }
 
   TallyOptions options_;
   Totals totals_;
@@ -75,6 +84,7 @@ class Tally {
   Counted counted_;
   Counted nothing_;
   uint64_t revision_ = 0;
+  Time late_written_ = kNoTime;  // set only during AddLate
 };
 
 }  // namespace throttlewatch

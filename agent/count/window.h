@@ -39,6 +39,11 @@ struct Window {
     slots[Index(slot)][1] += static_cast<float>(share.some);
   }
 
+  // Adds what happened at `then`, unless the window has moved past that by `now`.
+  void AddPast(Time then, Time now, const Share& share) {
+    if (SlotOf(then) > SlotOf(now) - kSlots) Add(then, share);
+  }
+
   // The slot `age` steps before the one that holds `now`.
   Share At(Time now, int64_t age) const {
     const int64_t slot = SlotOf(now) - age;

@@ -5,6 +5,8 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <csignal>
+#include <cstdlib>
+#include <future>
 #include <list>
 #include <thread>
 
@@ -23,7 +25,13 @@ namespace asio = boost::asio;
 using namespace std::chrono_literals;
 
 // Between scrapes. Only datagrams and standard input, which cannot be read again, depend on it.
-constexpr Duration kSaveInterval = 5s;
+constexpr Duration kFleetingSaveInterval = 5s;
+// With no scraper, this bounds what a crash makes the agent read again.
+constexpr Duration kSaveInterval = 5min;
+
+// How long a stop may take if reading hangs, and if it does not.
+constexpr auto kStuckStopPatience = 2s;
+constexpr auto kStopPatience = 30s;
 
 class Agent {
  public:
@@ -56,21 +64,30 @@ class Agent {
     const DescriptorBudget budget = ClaimDescriptors();
     ingest_.emplace(ingest_loop_, config, std::move(saved), std::move(udp), budget.files,
                     log_.Sink());
-    ingest_->SetAlerts(alerting_->Status());
     publisher_.emplace(service_loop_, ingest_loop_, *ingest_, store_ ? &*store_ : nullptr);
-    server_.emplace(std::move(acceptor), std::move(guard), budget.connections, Routes(views));
+    publisher_->SetAlerts(alerting_->Status());
+    server_.emplace(std::move(acceptor), std::move(guard), budget.connections,
+                    Routes(views, [this] { return ingest_->activity().StuckInput(); }));
   }
 
   void Run() {
+    // Until now these two ended the process, since the first look at the files may hang too.
+    signals_.add(SIGTERM);
+    signals_.add(SIGINT);
     AwaitSignal();
-    tickers_.emplace_back(service_loop_, kSaveInterval, [this] { publisher_->Save(); });
+    using enum Publisher::SaveIf;
+    tickers_.emplace_back(service_loop_, kFleetingSaveInterval,
+                          [this] { publisher_->Save(kLinesCouldBeLost); });
+    tickers_.emplace_back(service_loop_, kSaveInterval,
+                          [this] { publisher_->Save(kAnythingChanged); });
     tickers_.emplace_back(ingest_loop_,
                           std::min<Duration>(started_with_.tally.forget_after / 2, 1min),
                           [this] { ingest_->Expire(); });
     if (const auto timeout = WatchdogTimeout()) {
-      // By way of both loops, so that it stops if either hangs.
+      // By way of both loops, so that it stops if either hangs. But a restart would not mend a dead
+      // mount, and would end the alert about it.
       tickers_.emplace_back(service_loop_, *timeout / 3, [this] {
-        asio::post(ingest_loop_, [] { NotifySystemd("WATCHDOG=1"); });
+        asio::post(IsStuck() ? service_loop_ : ingest_loop_, [] { NotifySystemd("WATCHDOG=1"); });
       });
     }
     publisher_->Request({.save_deadline = 5s}, [this](const auto& /*view*/) { BecomeReady(); });
@@ -82,6 +99,8 @@ class Agent {
     ingest_->Drain();
     ingest_->SetAlerts(alerting_->Status());
     publisher_->Finish();
+    stopped_.set_value();
+    stop_guard_.join();
     log_.Write(Level::kInfo, "stopped");
   }
 
@@ -92,23 +111,37 @@ class Agent {
     NotifySystemd("READY=1");
   }
 
-  // Alerts ride along in each capture. A change is saved at once, so that a crash does not repeat
-  // it.
+  bool IsStuck() const { return !ingest_->activity().StuckInput(500ms).empty(); }
+
+  // A change is saved at once, so that a crash does not repeat it.
   void PublishAlerts(const std::shared_ptr<const AlertStatus>& status) {
-    asio::post(ingest_loop_, [this, status] { ingest_->SetAlerts(status); });
-    if (std::exchange(alerts_revision_, status->revision) != status->revision) publisher_->Save();
+    publisher_->SetAlerts(status);
+    if (std::exchange(alerts_revision_, status->revision) != status->revision) {
+      publisher_->Save(Publisher::SaveIf::kAnythingChanged);
+    }
   }
 
   void AwaitSignal() {
     signals_.async_wait([this](const boost::system::error_code& error, int signal) {
       if (error) return;
       if (signal == SIGHUP) {
-        Reload();
+        asio::post(ingest_loop_, [this] { Reload(); });
         return AwaitSignal();
       }
       NotifySystemd("STOPPING=1");
       ingest_loop_.stop();
+      stop_guard_ = std::thread([this] { ExitIfStopHangs(); });
     });
+  }
+
+  // A thread in a hung system call cannot be joined. The last save stands, as after a crash.
+  void ExitIfStopHangs() {
+    const std::future<void> stopped = stopped_.get_future();
+    if (stopped.wait_for(kStuckStopPatience) == std::future_status::ready) return;
+    if (!IsStuck() && stopped.wait_for(kStopPatience) == std::future_status::ready) return;
+    log_.Write(Level::kWarning,
+               "stopped without a last save, because a file system does not answer");
+    std::_Exit(EXIT_SUCCESS);
   }
 
   void Reload() {
@@ -149,7 +182,7 @@ class Agent {
 
   asio::io_context ingest_loop_{1};
   asio::io_context service_loop_{1};
-  asio::signal_set signals_{ingest_loop_, SIGTERM, SIGINT, SIGHUP};
+  asio::signal_set signals_{service_loop_, SIGHUP};
   Flags flags_;
   Config started_with_;
   Log log_;
@@ -161,6 +194,8 @@ class Agent {
   uint64_t alerts_revision_ = 0;
   std::optional<WebServer> server_;
   std::list<Ticker> tickers_;
+  std::promise<void> stopped_;
+  std::thread stop_guard_;
 };
 
 }  // namespace

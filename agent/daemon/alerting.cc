@@ -60,7 +60,10 @@ void Alerting::Configure(const AlertSetup& setup) {
 
 void Alerting::Evaluate(const View& view) {
   evaluating_ = false;
-  Evaluation result = throttlewatch::Evaluate(*view.snapshot, alerts_, options_, blind_until_);
+  blind_until_ = std::min(blind_until_, Now() + options_.window);  // the clock may step back
+  Evaluation result = view.stuck_input.empty()
+                          ? throttlewatch::Evaluate(*view.snapshot, alerts_, options_, blind_until_)
+                          : EvaluateWhileStuck(view.stuck_input, alerts_, Now());
   alerts_ = std::move(result.alerts);
   if (result.worth_saving) ++revision_;
   for (const Alert& alert : result.changes) {

@@ -24,19 +24,25 @@ Ingest::Ingest(boost::asio::io_context& loop, const Config& config, std::optiona
     earlier_totals_ = saved->input_totals;
     earlier_totals_.gaps = 0;  // the tailer goes on counting from its saved positions
     Expire();
+    pipeline_.StartCatchingUp(saved->snapshot->taken_at);
   }
   const auto make_source = [this](const std::string& input, const std::string& name) {
-    return std::make_unique<Source>(pipeline_, input, name);
+    auto source = std::make_unique<Source>(pipeline_, input, name);
+    source->ReadsAFile();
+    return source;
   };
   tailer_.emplace(TailerOptionsOf(config), saved ? saved->positions : Positions{}, make_source,
                   notices_);
-  inputs_.push_back(&files_.emplace(loop, *tailer_, Clock()));
+  inputs_.push_back(
+      &files_.emplace(loop, *tailer_, Clock(), [this] { pipeline_.EndCatchingUp(); }));
   OpenStdin(config);
   if (!udp.is_open()) return;
 
   udp_address_ = FormatAddress(BoundAddress(udp));
-  udp_.emplace(std::move(udp), config.udp_buffer_bytes, make_source(kUdpInput, "a UDP datagram"),
-               config.defaults.max_line_bytes, Clock());
+  udp_.emplace(
+      std::move(udp), config.udp_buffer_bytes,
+      [this] { return std::make_unique<Source>(pipeline_, kUdpInput, "a UDP datagram"); },
+      config.defaults.max_line_bytes, Clock());
   inputs_.push_back(&*udp_);
   notices_(Level::kInfo, "listening for UDP on " + udp_address_);
   if (udp_->buffer_bytes() < config.udp_buffer_bytes) {
@@ -97,19 +103,26 @@ InputTotals Ingest::CurrentTotals() {
   return totals;
 }
 
+// Standard input keeps no count of its own, so beside it any counted line may be one of these.
+uint64_t Ingest::FleetingCount() {
+  return CurrentTotals().udp_datagrams + (stdin_ ? pipeline_.tally().revision() : 0);
+}
+
 uint64_t Ingest::Revision() {
   const InputTotals totals = CurrentTotals();
   return 1 + alerts_->revision + pipeline_.tally().revision() + tailer_->revision() + totals.gaps +
          totals.udp_datagrams + totals.udp_dropped;
 }
 
-Capture Ingest::Take(bool for_prometheus, const std::function<bool(uint64_t)>& is_saved) {
+Capture Ingest::Take(Audience audience, const std::function<bool(uint64_t)>& is_saved) {
   const auto start = std::chrono::steady_clock::now();
   const Time now = Now();
   Tally& tally = pipeline_.tally();
   Capture capture;
   View& view = capture.view;
-  view.snapshot = std::make_shared<Snapshot>(tally.Take(now, for_prometheus));
+  view.snapshot = std::make_shared<Snapshot>(
+      audience == Audience::kNoScraper ? tally.Peek(now)
+                                       : tally.Take(now, audience == Audience::kPrometheus));
   view.max_callers = max_callers_;
   view.inputs = tailer_->Status();
   view.input_totals = CurrentTotals();
@@ -120,6 +133,13 @@ Capture Ingest::Take(bool for_prometheus, const std::function<bool(uint64_t)>& i
   if (!is_saved(capture.revision)) {
     capture.state = std::make_shared<SavedState>(SavedState{
         view.snapshot, tally.Recall(now), tailer_->Save(), view.input_totals, 0, *alerts_});
+    fleeting_captured_ = FleetingCount();
+  }
+  // Prometheus takes whatever a counter gains between two scrapes for recent. So after a long
+  // downtime it sees no row until the old lines are in, and has no earlier sample in its window.
+  if (audience == Audience::kPrometheus && pipeline_.catch_up() &&
+      pipeline_.catch_up()->MayHaveOldLines()) {
+    view.snapshot = std::make_shared<Snapshot>(Snapshot{now, view.snapshot->totals});
   }
   view.snapshot_seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

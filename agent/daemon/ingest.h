@@ -35,8 +35,17 @@ class Ingest {
   // Rises whenever there is something new to save.
   uint64_t Revision();
 
+  // Who will see a capture's counters. Only a scraper computes rates from them.
+  enum class Audience { kNoScraper, kScraper, kPrometheus };
+
   // The state is included unless its revision is one that `is_saved`.
-  Capture Take(bool for_prometheus, const std::function<bool(uint64_t)>& is_saved);
+  Capture Take(Audience audience, const std::function<bool(uint64_t)>& is_saved);
+
+  // Whether lines that could not be read again have come since the state was last captured.
+  bool HasFleetingLines() { return FleetingCount() != fleeting_captured_; }
+
+  // Any thread may use it.
+  const Activity& activity() const { return *tailer_->activity(); }
 
   void Expire() { pipeline_.tally().Expire(Now()); }
   void SetAlerts(std::shared_ptr<const AlertStatus> alerts) { alerts_ = std::move(alerts); }
@@ -51,12 +60,14 @@ class Ingest {
   TailerOptions TailerOptionsOf(const Config& config) const;
   ArrivalClock Clock();
   InputTotals CurrentTotals();
+  uint64_t FleetingCount();
 
   boost::asio::io_context& loop_;
   NoticeSink notices_;
   size_t max_open_files_;
   size_t max_callers_ = 0;
   bool reload_succeeded_ = true;
+  uint64_t fleeting_captured_ = 0;
   std::string udp_address_;
   std::shared_ptr<const AlertStatus> alerts_ = std::make_shared<AlertStatus>();
   InputTotals earlier_totals_;  // from before this run

@@ -1,5 +1,7 @@
 #include "daemon/log.h"
 
+#include <fmt/format.h>
+#include <poll.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -18,6 +20,15 @@ spdlog::level::level_enum LibraryLevel(Level level) {
   constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                   spdlog::level::err};
   return kLevels[static_cast<size_t>(level)];
+}
+
+// A pipe with any room takes 4 KiB without blocking, which leaves some for the prefix and escapes.
+constexpr size_t kMaxMessageBytes = 3000;
+constexpr int kReaderPatienceMs = 200;
+
+bool HasRoom(int patience_ms) {
+  pollfd output{STDERR_FILENO, POLLOUT, 0};
+  return poll(&output, 1, patience_ms) != 0;
 }
 
 }  // namespace
@@ -43,7 +54,21 @@ void Log::SetOptions(const LogOptions& options) {
 }
 
 void Log::Write(Level level, const std::string& message) {
-  const std::string printable = Printable(message);
+  if (!text_->should_log(LibraryLevel(level))) return;
+  const std::lock_guard lock(writing_);
+  if (dropped_ > 0 && HasRoom(0)) {
+    Print(Level::kWarning,
+          fmt::format("dropped {} messages, because standard error was not being read",
+                      std::exchange(dropped_, 0)));
+  }
+  if (dropped_ > 0 || !HasRoom(kReaderPatienceMs)) {
+    ++dropped_;
+    return;
+  }
+  Print(level, CutUtf8(Printable(message), kMaxMessageBytes));
+}
+
+void Log::Print(Level level, std::string_view printable) {
   if (!use_json_) return text_->log(LibraryLevel(level), spdlog::string_view_t(printable));
   // With control characters already spelt out, only quotes and backslashes need escaping.
   std::ostringstream quoted;

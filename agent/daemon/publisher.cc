@@ -7,6 +7,13 @@ namespace throttlewatch {
 
 using boost::asio::post;
 
+namespace {
+
+// Reading pauses for longer than this only to unpack a large archive, or if a file system hangs.
+constexpr auto kCapturePatience = std::chrono::milliseconds(500);
+
+}  // namespace
+
 Publisher::Publisher(boost::asio::io_context& service_loop, boost::asio::io_context& ingest_loop,
                      Ingest& ingest, StateStore* store)
     : service_loop_(service_loop),
@@ -29,15 +36,46 @@ void Publisher::StartRound() {
       [&](const Waiter& waiter) { return waiter.request.for_prometheus == for_prometheus; });
   std::move(waiting_.begin(), others, std::back_inserter(served_));
   waiting_.erase(waiting_.begin(), others);
-  const bool must_save = std::any_of(served_.begin(), served_.end(), [](const Waiter& waiter) {
+  if (last_view_.snapshot != nullptr) {
+    const bool is_stuck = !ingest_.activity().StuckInput(kCapturePatience).empty();
+    deadline_.expires_after(is_stuck ? Duration{} : kCapturePatience);
+    deadline_.async_wait([this, round = round_](const boost::system::error_code& error) {
+      if (!error && round == round_ && capture_.revision == 0) RepeatLastView();
+    });
+  }
+  if (!awaits_capture_) AskForCapture();
+}
+
+bool Publisher::RoundHasScraper() const {
+  return std::any_of(served_.begin(), served_.end(), [](const Waiter& waiter) {
     return waiter.request.save_deadline > Duration{};
   });
-  post(ingest_loop_, [this, for_prometheus, must_save] {
+}
+
+void Publisher::AskForCapture() {
+  using enum Ingest::Audience;
+  const auto audience = served_.front().request.for_prometheus ? kPrometheus
+                        : RoundHasScraper()                    ? kScraper
+                                                               : kNoScraper;
+  awaits_capture_ = true;
+  post(ingest_loop_, [this, audience, round = round_, alerts = alerts_] {
+    ingest_.SetAlerts(alerts);
     Capture capture = ingest_.Take(
-        for_prometheus, [&](uint64_t revision) { return !must_save || IsSaved(revision); });
-    post(service_loop_,
-         [this, taken = std::move(capture)]() mutable { OnCapture(std::move(taken)); });
+        audience, [&](uint64_t revision) { return audience == kNoScraper || IsSaved(revision); });
+    post(service_loop_, [this, round, taken = std::move(capture)]() mutable {
+      awaits_capture_ = false;
+      if (round == round_) return OnCapture(std::move(taken));
+      if (taken.state != nullptr) Write(taken);
+      if (!served_.empty()) AskForCapture();
+    });
   });
+}
+
+void Publisher::RepeatLastView() {
+  View view = RoundHasScraper() ? last_scraped_view_ : last_view_;
+  view.alerts = alerts_;
+  view.stuck_input = ingest_.activity().StuckInput();
+  Serve(std::move(view));
 }
 
 void Publisher::OnCapture(Capture capture) {
@@ -48,7 +86,8 @@ void Publisher::OnCapture(Capture capture) {
     if (waiter.request.save_deadline > Duration{})
       deadline = std::min(deadline, waiter.request.save_deadline);
   }
-  // Once the stale state is gone there is nothing to wait for, until a save has worked again.
+  // Once the stale counters are given up there is nothing to wait for, until a save has worked
+  // again.
   if (writing_ && !store_->healthy()) deadline = {};
   deadline_.expires_after(deadline);
   deadline_.async_wait([this, round = round_](const boost::system::error_code& error) {
@@ -59,7 +98,7 @@ void Publisher::OnCapture(Capture capture) {
 
 void Publisher::OnDeadline(uint64_t round) {
   if (round != round_) return;
-  // On a disk that hangs, the removal may hang too. Serving then matters more.
+  // On a disk that hangs, giving them up may hang too. Serving then matters more.
   deadline_.expires_after(std::chrono::milliseconds(500));
   deadline_.async_wait([this, round](const boost::system::error_code& error) {
     if (!error) EndRound(round);
@@ -76,9 +115,18 @@ void Publisher::OnDeadline(uint64_t round) {
 
 void Publisher::EndRound(uint64_t round) {
   if (round != round_) return;
+  View view = std::exchange(capture_, {}).view;
+  // What Prometheus is shown at a catch-up has no rows, and so is not fit for alerts.
+  if (!served_.front().request.for_prometheus) last_view_ = view;
+  if (RoundHasScraper()) last_scraped_view_ = view;
+  last_view_.alerts = last_scraped_view_.alerts = nullptr;
+  Serve(std::move(view));
+}
+
+void Publisher::Serve(View given) {
   ++round_;
   deadline_.cancel();
-  const auto view = std::make_shared<View>(std::exchange(capture_, {}).view);
+  const auto view = std::make_shared<View>(std::move(given));
   if (store_ != nullptr) {
     view->state_healthy = store_->healthy();
     view->state_failures = store_->failures();
@@ -88,13 +136,21 @@ void Publisher::EndRound(uint64_t round) {
   for (const Waiter& waiter : served) waiter.callback(view);
 }
 
-void Publisher::Save() {
+void Publisher::Save(SaveIf condition) {
   if (store_ == nullptr) return;
-  post(ingest_loop_, [this] {
+  // While the ingest loop is stuck, requests must not pile up in it.
+  if (!ingest_.activity().StuckInput().empty()) return;
+  post(ingest_loop_, [this, condition, alerts = alerts_] {
+    ingest_.SetAlerts(alerts);
     if (IsSaved(ingest_.Revision())) return;
-    post(service_loop_,
-         [this, capture = ingest_.Take(false, [](uint64_t) { return false; })] { Write(capture); });
+    if (condition == SaveIf::kLinesCouldBeLost && store_->healthy() && !ingest_.HasFleetingLines())
+      return;
+    post(service_loop_, [this, capture = TakeState()] { Write(capture); });
   });
+}
+
+Capture Publisher::TakeState() {
+  return ingest_.Take(Ingest::Audience::kNoScraper, [](uint64_t /*revision*/) { return false; });
 }
 
 void Publisher::Write(const Capture& capture) {
@@ -117,11 +173,11 @@ void Publisher::WriteNext() {
 
 void Publisher::Finish() {
   disk_.join();
-  const Capture capture =
-      ingest_.Take(false, [this](uint64_t revision) { return IsSaved(revision); });
-  if (capture.state == nullptr) return;
+  if (store_ == nullptr) return;
+  // Even if nothing has changed, the next start must learn when this run ended.
+  const Capture capture = TakeState();
   capture.state->state_failures = store_->failures();
-  store_->Write(*capture.state, capture.revision);
+  store_->Write(*capture.state, capture.revision + 1);
 }
 
 }  // namespace throttlewatch

@@ -1,6 +1,7 @@
 // Gives out views of the tally, and sees that no counter is shown before it is saved. It belongs to
 // the service loop: it asks the ingest loop for captures, and leaves the disk to threads of its
 // own. One capture is under way at a time, and it serves all who asked while the last one was.
+// If the ingest loop does not answer, they are given the last view again.
 #pragma once
 
 #include <boost/asio/io_context.hpp>
@@ -22,8 +23,11 @@ class Publisher {
 
   void Request(const ViewRequest& request, ViewCallback callback);
 
-  // Saves, if anything has changed.
-  void Save();
+  // They ride along in each capture from now on.
+  void SetAlerts(std::shared_ptr<const AlertStatus> alerts) { alerts_ = std::move(alerts); }
+
+  enum class SaveIf { kAnythingChanged, kLinesCouldBeLost };
+  void Save(SaveIf condition);
 
   // For after both loops have stopped: saves once more, and waits for it.
   void Finish();
@@ -34,11 +38,16 @@ class Publisher {
     ViewCallback callback;
   };
 
+  bool RoundHasScraper() const;
   void StartRound();
+  void AskForCapture();
   void OnCapture(Capture capture);
+  void RepeatLastView();
+  void Serve(View view);
   void OnDeadline(uint64_t round);
   void EndRound(uint64_t round);
   void Write(const Capture& capture);
+  Capture TakeState();
   void WriteNext();
   bool IsSaved(uint64_t revision) const { return store_ == nullptr || store_->Holds(revision); }
 
@@ -52,6 +61,10 @@ class Publisher {
   uint64_t round_ = 0;
   Capture capture_;  // the round's; its revision is 0 until it comes
   boost::asio::steady_timer deadline_;
+  bool awaits_capture_ = false;  // perhaps for a round that has ended without it
+  std::shared_ptr<const AlertStatus> alerts_ = std::make_shared<AlertStatus>();
+  View last_view_;
+  View last_scraped_view_;  // unlike a later one, it has been saved
 
   Capture next_write_;
   bool writing_ = false;

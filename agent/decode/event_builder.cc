@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "common/time.h"
+#include "decode/scrubber.h"
 #include "decode/values.h"
 
 namespace throttlewatch {
@@ -91,7 +92,9 @@ void EventBuilder::ReadLimits() {
       (fields.Has(Field::kLimit) && event_.refused)) {
     ReadPlainQuota();
   }
-  if (fields.Has(Field::kDimension)) limits_.NameUnnamed(values_.Take(Field::kDimension));
+  if (fields.Has(Field::kDimension)) {
+    limits_.NameUnnamed(Scrub(values_.Take(Field::kDimension), dimension_));
+  }
   event_.quotas = limits_.Finish();
   if (!event_.Failed()) return;
   ReadRetryAfter();

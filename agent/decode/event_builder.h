@@ -48,6 +48,7 @@ class EventBuilder {
   IdentityReader identity_{options_, keys_, values_, event_};
   Classifier classifier_{options_, keys_, values_, event_};
   LimitReader limits_;
+  std::string dimension_;
 };
 
 }  // namespace throttlewatch

@@ -134,7 +134,8 @@ class Fields {
   }
 
   FieldSet present_ = 0;
-  std::array<bool, kFieldCount> used_{};  // flags, since a store is cheaper than setting a bit
+  // Flags, since a store is cheaper than setting a bit. The last is for Field::kNone.
+  std::array<bool, kFieldCount + 1> used_{};
   ExtraKeySet extras_present_;
   std::array<FieldValue, kFieldCount> values_{};
   std::array<FieldValue, kMaxExtraKeys> extras_{};

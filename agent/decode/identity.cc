@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "common/find_any.h"
 #include "common/text.h"
+#include "decode/scrubber.h"
 
 namespace throttlewatch {
 namespace {
@@ -98,6 +98,8 @@ inline void IdentityReader::ReadApi() {
     const std::string_view label = UrlLabel(url_parts_, name_);
     event_.named_by_url = api.empty() && !label.empty();
     api = label.empty() ? kUnknownLabel : label;
+  } else {
+    api = Scrub(api, name_);
   }
   for (const RenameRule& rule : options_.rename) {
     if (!MatchesPattern(rule.match, api)) continue;
@@ -114,10 +116,10 @@ inline void IdentityReader::ReadApi() {
   size_t index = 0;
   for (const auto& [name, key] : options_.labels) {
     if (const FieldValue* value = values_.fields().Extra(label_keys_[index])) {
-      std::string_view text = value->text;
-      if (Contains(text, "://") || text.starts_with('/')) {
-        text = UrlLabel(SplitUrl(text), label_texts_[index]);
-      }
+      std::string& room = label_texts_[index];
+      const std::string_view text = value->text.starts_with('/')
+                                        ? UrlLabel(SplitUrl(value->text), room)
+                                        : Scrub(value->text, room);
       if (!text.empty()) labels_.push_back({name, values_.Label(text, *value->key)});
     }
     ++index;
@@ -128,11 +130,8 @@ inline void IdentityReader::ReadApi() {
 // Queues and caches are often named by their connection string.
 inline std::string_view IdentityReader::Name(std::string_view text, Field field,
                                              std::string& room) {
-  if (HasAnyOf<'/'>(text) && Contains(text, "://")) {
-    text = UrlLabel(SplitUrl(text), room);
-    if (text.empty()) return kUnknownLabel;
-  }
-  return values_.Label(text, field);
+  text = Scrub(text, room);
+  return text.empty() ? kUnknownLabel : values_.Label(text, field);
 }
 
 inline std::string_view IdentityReader::NameOrDefault(Field field) {

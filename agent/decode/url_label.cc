@@ -65,6 +65,53 @@ bool HasOddPort(std::string_view authority) {
          !std::all_of(authority.begin() + colon + 1, authority.end(), IsDigit);
 }
 
+// In "ann:1234/56@example.com" the password passes for a port. But a real host with a port is
+// followed by a path, as in "api.example.com:8443/users/ann@example.com".
+bool PortIsPartOfPassword(std::string_view authority, std::string_view url) {
+  const size_t colon = authority.find(':');
+  const size_t at = url.find('@');
+  if (colon == std::string_view::npos || at == std::string_view::npos || url.starts_with('[')) {
+    return false;
+  }
+  const std::string_view before = url.substr(authority.size(), at - authority.size());
+  const std::string_view name = authority.substr(0, colon);
+  const bool is_scope =
+      before.ends_with('/') && !Contains(url.substr(at, url.find('/', at) - at), ".");
+  if (is_scope || Contains(before, "=")) return false;
+  const bool could_be_host = Contains(name, ".") || name == "localhost";
+  return !could_be_host || std::count(before.begin(), before.end(), '/') <= 1;
+}
+
+// Some services put an account's token where a subdomain would be. Names that people choose have
+// few digits, and break a long run of letters.
+bool IsTokenInHost(std::string_view part) {
+  constexpr size_t kShortestToken = 16;
+  constexpr size_t kLongestWord = 27;
+  constexpr size_t kUuidBytes = 36;
+  if (part.size() < kShortestToken) return false;
+  if (part.size() == kUuidBytes &&
+      part.find_first_not_of("0123456789abcdefABCDEF-") == std::string_view::npos) {
+    return true;
+  }
+  while (!part.empty()) {
+    const char* end = std::find_if(part.begin(), part.end(), JoinsWords);
+    const std::string_view run(part.begin(), end);
+    const bool has_digits = std::count_if(run.begin(), run.end(), IsDigit) > 2;
+    if (run.size() > kLongestWord || (run.size() >= kShortestToken && has_digits)) return true;
+    part.remove_prefix(std::min(run.size() + 1, part.size()));
+  }
+  return false;
+}
+
+void AppendHost(std::string_view host, std::string& out) {
+  for (size_t dot = host.find('.'); dot != std::string_view::npos; dot = host.find('.')) {
+    const std::string_view part = TakeUntil(host, '.');
+    out += IsTokenInHost(part) ? kIdPlaceholder : part;
+    out += '.';
+  }
+  out += host;
+}
+
 // Whatever else stands where a host should, such as a token or an escaped URL, may be a secret.
 bool CanBeHost(std::string_view host) {
   constexpr size_t kLongestShortName = 15;
@@ -125,7 +172,10 @@ bool LooksLikeUrl(std::string_view api) {
   while (true) {
     const std::string_view authority = BeforeQuery(url.substr(0, url.find('/')));
     size_t at = authority.rfind('@');
-    if (at == std::string_view::npos && HasOddPort(authority)) at = url.find('@');
+    if (at == std::string_view::npos &&
+        (HasOddPort(authority) || PortIsPartOfPassword(authority, url))) {
+      at = url.find('@');
+    }
     if (at == std::string_view::npos) return {authority, BeforeQuery(url.substr(authority.size()))};
     url.remove_prefix(at + 1);
   }
@@ -138,7 +188,7 @@ void AppendUrlLabel(const UrlParts& url, std::string& out) {
   const bool is_host = Contains(host, ".") || Contains(host, ":");
   const size_t start = out.size();
   const bool is_id = !CanBeHost(host) || (!is_host && host.size() > 15 && IsIdSegment(host));
-  out += is_id ? kIdPlaceholder : host;
+  AppendHost(is_id ? kIdPlaceholder : host, out);
   if (is_host) std::transform(&out[start], &out[out.size()], &out[start], ToLower);
 
   std::string_view path = url.path;

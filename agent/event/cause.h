@@ -25,6 +25,7 @@ enum class Cause : uint8_t {
   kUtf16,
   kMessageWithheld,
   kOversized,
+  kOversizedArray,
   kInvalidUtf8,
   kBadField,
   kDurationUnit,
@@ -60,6 +61,9 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {"utf16", Result::kMalformed, "it is UTF-16; write or convert the log as UTF-8"},
     {"message_withheld", Result::kMalformed, "journalctl left its long MESSAGE out; pass --all"},
     {"oversized", Result::kOversized, "it is longer than `limits.line_bytes`"},
+    {"oversized_array", Result::kOversized,
+     "it is a JSON array on one line, longer than `limits.line_bytes`; `jq -c '.[]'` gives each of "
+     "its objects a line"},
     {"invalid_utf8", Result::kRemark,
      "it has bytes that are not UTF-8 text, which were replaced; write the log as UTF-8"},
     {"bad_field", Result::kRemark, "its value cannot be read, so it is left out"},

@@ -49,7 +49,8 @@ Task<std::vector<tcp::endpoint>> Resolve(const Address& address, const Connectio
   co_return result.get();
 }
 
-Task<void> Connect(Connection& connection, const Address& address, const char* what) {
+Task<void> Connect(Connection& connection, const Address& address, const char* what,
+                   Duration timeout) {
   const std::vector<tcp::endpoint> endpoints = co_await Resolve(address, connection);
   if (endpoints.empty())
     throw std::runtime_error(fmt::format("the name of the {} does not resolve", what));
@@ -57,6 +58,17 @@ Task<void> Connect(Connection& connection, const Address& address, const char* w
   for (const tcp::endpoint& endpoint : endpoints) {
     if (connection.timed_out()) break;
     connection.socket().close(error);
+    // An address that does not answer must leave time for the others.
+    constexpr Duration kLongestTry = std::chrono::seconds(2);
+    const auto trying = std::make_shared<boost::asio::steady_timer>(
+        connection.socket().get_executor(),
+        std::min(kLongestTry, timeout / (std::ssize(endpoints) + 1)));
+    if (&endpoint != &endpoints.back()) {
+      trying->async_wait(
+          [&connection, still_trying = std::weak_ptr(trying)](boost::system::error_code ignored) {
+            if (!still_trying.expired()) connection.socket().cancel(ignored);
+          });
+    }
     co_await connection.socket().async_connect(endpoint,
                                                boost::asio::redirect_error(use_awaitable, error));
     if (!error) co_return;
@@ -135,7 +147,7 @@ Task<HttpReply> Perform(HttpCall call) {
     const Url& url = call.url;
     const std::optional<Url> proxy = ProxyFor(url);
     const Address& first_hop = proxy ? proxy->address : url.address;
-    co_await Connect(*connection, first_hop, proxy ? "proxy" : "host");
+    co_await Connect(*connection, first_hop, proxy ? "proxy" : "host", call.timeout);
     if (proxy && url.secure) {
       std::string tunnel = fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n",
                                        FormatAddress(url.address), ProxyAuthorization(*proxy));

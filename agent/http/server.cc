@@ -29,7 +29,8 @@ using HttpRequest = http::request<http::string_body>;
 
 constexpr uint32_t kMaxHeaderBytes = 16384;
 constexpr uint64_t kMaxBodyBytes = 4096;
-constexpr size_t kPieceBytes = size_t{128} << 10;
+constexpr size_t kMaxAgentBytes = 128;
+constexpr size_t kPieceBytes = size_t{64} << 10;
 constexpr auto kClientPatience = 10s;  // to send a request, or to take a piece of a response
 constexpr auto kIdleTime = 75s;        // between requests: longer than a usual scrape interval
 
@@ -87,6 +88,7 @@ class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
  private:
   struct Client {
     std::shared_ptr<Connection> connection;
+    uint64_t number = 0;
     Steady::time_point awaited_since = Steady::time_point::max();  // max: the next move is ours
 
     void Await(Steady::duration patience) {
@@ -104,8 +106,8 @@ class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
         auto socket =
             co_await acceptor_.async_accept(asio::redirect_error(asio::use_awaitable, error));
         if (!error) {
-          const auto client =
-              clients_.insert(clients_.end(), {std::make_shared<Connection>(std::move(socket))});
+          const auto client = clients_.insert(
+              clients_.end(), {std::make_shared<Connection>(std::move(socket)), ++connections_});
           asio::co_spawn(
               acceptor_.get_executor(), Serve(*client),
               [self, client](const std::exception_ptr&) { self->clients_.erase(client); });
@@ -147,16 +149,19 @@ class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
       }
       keep_alive = response.status == 200 && parser.get().version() == 11 && parser.keep_alive();
       client.awaited_since = Steady::time_point::max();
-      if (response.status == 200) response = co_await Answer(parser.get());
+      if (response.status == 200) response = co_await Answer(client, parser.get());
       co_await Send(client, parser.get(), std::move(response), keep_alive);
     }
   }
 
-  Task<WebResponse> Answer(const HttpRequest& request) {
+  Task<WebResponse> Answer(const Client& client, const HttpRequest& request) {
     const std::string_view target(request.target().data(), request.target().size());
     WebRequest asked;
     asked.path = target.substr(0, target.find('?'));
     asked.scrape_timeout = HeaderText(request, "X-Prometheus-Scrape-Timeout-Seconds");
+    asked.client = client.connection->socket().remote_endpoint().address().to_string();
+    asked.client += CutUtf8(HeaderText(request, "User-Agent"), kMaxAgentBytes);
+    asked.connection = client.number;
     const auto response = std::make_shared<WebResponse>();
     if (request.method() != http::verb::get && request.method() != http::verb::head) {
       response->status = 405;
@@ -220,6 +225,7 @@ class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
   size_t max_connections_;
   WebHandler handler_;
   std::list<Client> clients_;
+  uint64_t connections_ = 0;
 };
 
 WebServer::WebServer(asio::ip::tcp::acceptor acceptor, WebGuard guard, size_t max_connections,

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <new>
 
+#include "common/text.h"
+
 namespace throttlewatch {
 namespace {
 
@@ -15,6 +17,11 @@ void Advance(Cursor& cursor, size_t bytes, bool sink_holds_part) {
   if (!sink_holds_part || cursor.offset - cursor.record_start > kLongestReplay) {
     cursor.record_start = cursor.offset;
   }
+}
+
+bool BeginsArrayOfObjects(std::string_view line) {
+  line = Trim(line);
+  return line.starts_with('[') && Trim(line.substr(1)).starts_with('{');
 }
 
 LinePlace NextPlace(const Cursor& cursor) {
@@ -36,7 +43,11 @@ size_t FrameLines(std::string_view bytes, size_t max_line_bytes, Cursor& cursor,
       const std::string_view line = bytes.substr(0, bytes.find('\n'));
       const bool ended = line.size() < bytes.size();
       if (!cursor.skipping && line.size() > max_line_bytes) {
-        sink.Oversized(NextPlace(cursor));
+        if (BeginsArrayOfObjects(line)) {
+          sink.OversizedArray(NextPlace(cursor));
+        } else {
+          sink.Oversized(NextPlace(cursor));
+        }
         cursor.skipping = true;
       }
       if (!cursor.skipping) {
@@ -62,7 +73,7 @@ void FrameRest(std::string_view rest, Cursor& cursor, LineSink& sink) {
 }
 
 ReadBuffer::ReadBuffer(size_t capacity)
-    : capacity_(capacity), bytes_(static_cast<char*>(std::calloc(capacity + kLinePadding, 1))) {
+    : capacity_(capacity), bytes_(static_cast<char*>(std::malloc(capacity + kLinePadding))) {
   if (bytes_ == nullptr) throw std::bad_alloc();
 }
 

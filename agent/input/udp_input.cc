@@ -2,6 +2,7 @@
 
 #include <linux/sock_diag.h>
 
+#include <algorithm>
 #include <boost/asio/post.hpp>
 
 namespace throttlewatch {
@@ -11,12 +12,16 @@ namespace {
 // grants holds that long at 400,000 a second.
 constexpr auto kGatherTime = std::chrono::milliseconds(1);
 
+// Each may hold a line of the longest size on each of its two outputs.
+constexpr size_t kMostUnfinishedSenders = 16;
+
 }  // namespace
 
-UdpInput::UdpInput(boost::asio::ip::udp::socket socket, int buffer_bytes,
-                   std::unique_ptr<LineSink> sink, size_t max_line_bytes, ArrivalClock clock)
+UdpInput::UdpInput(boost::asio::ip::udp::socket socket, int buffer_bytes, MakeSink make_sink,
+                   size_t max_line_bytes, ArrivalClock clock)
     : socket_(socket.release()),
-      sink_(std::move(sink)),
+      make_sink_(std::move(make_sink)),
+      sink_(make_sink_()),
       max_line_bytes_(max_line_bytes),
       clock_(std::move(clock)),
       readiness_(socket.get_executor(), socket_.get()),
@@ -34,6 +39,8 @@ UdpInput::UdpInput(boost::asio::ip::udp::socket socket, int buffer_bytes,
     slots_[i] = {buffer_.data() + i * kSlotBytes, kDatagramBytes};
     messages_[i].msg_hdr.msg_iov = &slots_[i];
     messages_[i].msg_hdr.msg_iovlen = 1;
+    messages_[i].msg_hdr.msg_name = &senders_[i];
+    messages_[i].msg_hdr.msg_namelen = sizeof senders_[i];
   }
   readiness_.Await([this] { Work(); });
 }
@@ -53,15 +60,33 @@ size_t UdpInput::Receive() {
   if (count <= 0) return 0;
   clock_();
   for (int i = 0; i < count; ++i) {
-    std::string_view bytes(static_cast<const char*>(slots_[i].iov_base), messages_[i].msg_len);
-    cursor_ = {};
-    bytes.remove_prefix(FrameLines(bytes, max_line_bytes_, cursor_, *sink_));
-    FrameRest(bytes, cursor_, *sink_);
-    // A record never goes on in the next datagram, which may be another sender's.
-    if (cursor_.record_start != cursor_.offset) sink_->Flush(false);
+    msghdr& header = messages_[i].msg_hdr;
+    Take({static_cast<const char*>(slots_[i].iov_base), messages_[i].msg_len},
+         {static_cast<const char*>(header.msg_name), header.msg_namelen});
+    header.msg_namelen = sizeof senders_[i];
   }
   datagrams_ += static_cast<uint64_t>(count);
   return static_cast<size_t>(count);
+}
+
+void UdpInput::Take(std::string_view datagram, std::string_view sender) {
+  const auto own = std::find_if(unfinished_.begin(), unfinished_.end(),
+                                [sender](const auto& item) { return item.first == sender; });
+  LineSink& sink = own != unfinished_.end() ? *own->second : *sink_;
+  Cursor cursor;
+  datagram.remove_prefix(FrameLines(datagram, max_line_bytes_, cursor, sink));
+  FrameRest(datagram, cursor, sink);
+  // An object never goes on in the next datagram. Only a container runtime's parts do.
+  const bool goes_on = cursor.record_start != cursor.offset && sink.Flush(false);
+  if (own != unfinished_.end()) {
+    if (!goes_on) unfinished_.erase(own);
+    return;
+  }
+  if (!goes_on) return;
+  unfinished_.emplace_back(sender, std::exchange(sink_, make_sink_()));
+  if (unfinished_.size() <= kMostUnfinishedSenders) return;
+  unfinished_.front().second->Flush(true);
+  unfinished_.pop_front();
 }
 
 void UdpInput::Drain() {

@@ -1,4 +1,4 @@
-// Receives datagrams in batches, each of one or more lines. Ingest thread only; fixed memory.
+// Receives datagrams in batches, each of one or more lines. Ingest thread only; bounded memory.
 #pragma once
 
 #include <sys/socket.h>
@@ -6,6 +6,7 @@
 #include <array>
 #include <boost/asio/ip/udp.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <deque>
 #include <memory>
 
 #include "common/descriptor.h"
@@ -17,8 +18,10 @@ namespace throttlewatch {
 
 class UdpInput final : public Input {
  public:
+  using MakeSink = std::function<std::unique_ptr<LineSink>()>;
+
   // Takes a bound socket.
-  UdpInput(boost::asio::ip::udp::socket socket, int buffer_bytes, std::unique_ptr<LineSink> sink,
+  UdpInput(boost::asio::ip::udp::socket socket, int buffer_bytes, MakeSink make_sink,
            size_t max_line_bytes, ArrivalClock clock);
 
   void AddTotals(InputTotals& totals) override;
@@ -38,9 +41,13 @@ class UdpInput final : public Input {
   uint64_t Dropped();
   void Work();
   size_t Receive();
+  void Take(std::string_view datagram, std::string_view sender);
 
   Descriptor socket_;
+  MakeSink make_sink_;
   std::unique_ptr<LineSink> sink_;
+  // A sender that is in the middle of a container's line has a sink of its own. Oldest first.
+  std::deque<std::pair<std::string, std::unique_ptr<LineSink>>> unfinished_;
   size_t max_line_bytes_;
   ArrivalClock clock_;
   Readiness readiness_;
@@ -50,7 +57,7 @@ class UdpInput final : public Input {
   ReadBuffer buffer_{kBatch * kSlotBytes};
   std::array<iovec, kBatch> slots_{};
   std::array<mmsghdr, kBatch> messages_{};
-  Cursor cursor_;
+  std::array<sockaddr_storage, kBatch> senders_{};
   uint64_t datagrams_ = 0;
   uint64_t dropped_ = 0;
   uint32_t kernel_drops_ = 0;

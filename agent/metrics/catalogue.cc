@@ -152,7 +152,13 @@ constexpr auto kCatalogue = std::to_array<Metric>({
      +[](Samples& out) { InputGauges(out, &InputStatus::errors); }},
     {"throttlewatch_input_lag_bytes", kGauge, "Bytes written and not yet read.",
      +[](Samples& out) { InputGauges(out, &InputStatus::lag_bytes); }},
-    {"throttlewatch_input_gaps_total", kCounter, "Times a file vanished with lines that may not have been read.",
+    {"throttlewatch_input_stuck", kGauge, "1 if reading hangs on this input, so that nothing is counted, else 0.",
+     +[](Samples& out) {
+       for (const InputStatus& input : out.view.inputs) {
+         out.Gauge(Real(input.input == out.view.stuck_input), {"input", input.input});
+       }
+     }},
+    {"throttlewatch_input_gaps_total", kCounter, "Times a file vanished or was damaged, with lines that may not have been read.",
      +[](Samples& out) { out.Counter(out.view.input_totals.gaps); }},
     {"throttlewatch_udp_datagrams_total", kCounter, "Datagrams received.",
      +[](Samples& out) { out.Counter(out.view.input_totals.udp_datagrams); }},

@@ -30,13 +30,14 @@ void Samples::Counter(uint64_t value, LabelView label) {
 }
 
 void Samples::Counter(double value, const Birth& born, LabelView label) {
-  if (Known(value)) Add(label).counter.value = view.snapshot->Introduces(born) ? 0 : value;
+  if (Known(value))
+    Add(label).counter.value = view.snapshot->Introduces(born, view.scrapes_seen) ? 0 : value;
 }
 
 void Samples::Buckets(std::span<const uint64_t> counts, std::span<const double> bounds, double sum,
                       const Birth& born) {
   if (born.at == kNoTime) return;
-  const bool zero = view.snapshot->Introduces(born);
+  const bool zero = view.snapshot->Introduces(born, view.scrapes_seen);
   prometheus::ClientMetric::Histogram& histogram = Add({}).histogram;
   histogram.sample_sum = zero ? 0 : sum;
   histogram.bucket.reserve(counts.size());

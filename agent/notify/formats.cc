@@ -99,7 +99,7 @@ void Sign(const Format& format, const std::string& secret, Time now, json& body,
 
 // As Alertmanager's API takes it, with the given end if it is still firing.
 json AlertJson(const Alert& alert, const NotifyOptions& options, const std::string& open_end) {
-  json labels = alert.labels;
+  json labels = alert.labels.map();
   labels["instance"] = options.host;
   return {{"labels", labels},
           {"annotations",
@@ -123,9 +123,9 @@ json Common(const json& alerts, const char* key) {
 }
 
 json WebhookBody(const ReceiverOptions& receiver, const NotifyOptions& options,
-                 const Alerts& alerts) {
+                 const Alerts& alerts, size_t firing_left_out) {
   json list = json::array();
-  bool any_firing = false;
+  bool any_firing = firing_left_out > 0;
   for (const auto& [labels, alert] : alerts) {
     json& item = list.emplace_back(AlertJson(alert, options, "0001-01-01T00:00:00Z"));
     item["status"] = alert.firing() ? "firing" : "resolved";
@@ -135,7 +135,7 @@ json WebhookBody(const ReceiverOptions& receiver, const NotifyOptions& options,
   }
   return {{"version", "4"},
           {"groupKey", fmt::format("{{}}:{{instance=\"{}\"}}", options.host)},
-          {"truncatedAlerts", 0},
+          {"truncatedAlerts", firing_left_out},
           {"status", any_firing ? "firing" : "resolved"},
           {"receiver", receiver.name},
           {"groupLabels", {{"instance", options.host}}},
@@ -156,7 +156,7 @@ const Format* FindFormat(std::string_view type) {
 }
 
 HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options,
-                   const Alerts& alerts, Time now) {
+                   const Alerts& alerts, Time now, size_t firing_left_out) {
   const Format& format = *FindFormat(receiver.type);
   HttpCall call{.method = "POST",
                 .url = receiver.url,
@@ -164,7 +164,7 @@ HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options
                 .timeout = receiver.timeout};
   if (!receiver.bearer_token.empty())
     call.headers.emplace_back("Authorization", "Bearer " + receiver.bearer_token);
-  call.head_only = format.error_code.empty();
+  call.head_only = format.body != Format::Body::kChat;
   json body = json::array();
   if (format.body == Format::Body::kAlertmanagerApi) {
     std::string& target = call.url.target;
@@ -174,7 +174,7 @@ HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options
     for (const auto& [labels, alert] : alerts)
       body.push_back(AlertJson(alert, options, FormatTime(now + 4min)));
   } else if (format.body == Format::Body::kWebhook) {
-    body = WebhookBody(receiver, options, alerts);
+    body = WebhookBody(receiver, options, alerts, firing_left_out);
   } else {
     body = json::parse(format.envelope);
     body[json::json_pointer(std::string(format.text_at))] = Digest(format, options, alerts);
@@ -182,19 +182,6 @@ HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options
   }
   call.body = body.dump(-1, ' ', false, json::error_handler_t::replace);
   return call;
-}
-
-std::string Rejection(const Format& format, const HttpReply& reply) {
-  if (!reply.error.empty()) return reply.error;
-  const json answer = format.error_code.empty() ? json() : json::parse(reply.body, nullptr, false);
-  const auto code = answer.find(format.error_code);
-  const bool has_code = code != answer.end() && code->is_number();
-  if (has_code && *code != 0)
-    return fmt::format("HTTP {} with {} {}", reply.status, format.error_code, code->dump());
-  if (reply.status / 100 != 2) return fmt::format("HTTP {}", reply.status);
-  if (format.error_code.empty() || has_code) return "";
-  return fmt::format("HTTP {} with no {}, so not from a {} robot", reply.status, format.error_code,
-                     format.type);
 }
 
 }  // namespace throttlewatch

@@ -32,12 +32,9 @@ struct Format {
 std::span<const Format> Formats();
 const Format* FindFormat(std::string_view type);
 
-// One message about all of `alerts`, signed for `now`. `tls` is left for the caller to set.
+// One message about all of `alerts`, signed for `now`. `tls` is left for the caller to set. For a
+// webhook, `firing_left_out` is how many more of its group are firing.
 HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options,
-                   const Alerts& alerts, Time now);
-
-// Why the message was not taken; empty if it was. It never repeats the answer, which may echo the
-// URL.
-std::string Rejection(const Format& format, const HttpReply& reply);
+                   const Alerts& alerts, Time now, size_t firing_left_out = 0);
 
 }  // namespace throttlewatch

@@ -6,6 +6,7 @@
 
 #include "common/headers.h"
 #include "http/tls.h"
+#include "notify/rejection.h"
 
 namespace throttlewatch {
 namespace {
@@ -49,37 +50,73 @@ void Receiver::Tell(const std::vector<Alert>& changes, const Alerts& all) {
     }
   };
   for (const Alert& alert : changes) queue(alert);
+  if (!changes.empty() && std::exchange(waits_for_rejected_, false)) Pause(format_->least_gap);
   const bool refresh =
       format_->body == Format::Body::kAlertmanagerApi && Steady::now() >= next_refresh_;
   if (refresh) next_refresh_ = Steady::now() + kRefreshInterval;
   group_.clear();
+  firing_ = 0;
   for (const auto& [labels, alert] : all) {
     if (!alert.firing()) continue;
     // A message that has waited goes out with the latest figures.
     if (refresh || moved_ || unsent.contains(labels)) queue(alert);
-    if (format_->body == Format::Body::kWebhook) group_.emplace(labels, alert);
+    ++firing_;
+    if (format_->body == Format::Body::kWebhook && group_.size() < kMostInMessage) {
+      group_.emplace(labels, alert);
+    }
   }
   moved_ = false;
   SendIfDue();
 }
 
+// The most urgent of the unsent alerts. A chat's digest is short however many it tells of.
+Alerts Receiver::NextBatch() const {
+  const bool is_chat = format_->body == Format::Body::kChat;
+  const size_t limit = is_chat ? batch_limit_ : std::min(batch_limit_, kMostInMessage);
+  Alerts batch;
+  for (const bool urgent : {true, false}) {
+    for (const auto& [labels, alert] : status_.unsent) {
+      if (batch.size() == limit) return batch;
+      if ((alert.firing() && alert.critical()) == urgent && !rejected_.contains(labels)) {
+        batch.emplace(labels, alert);
+      }
+    }
+  }
+  return batch;
+}
+
 void Receiver::SendIfDue() {
   if (sending_ || status_.unsent.empty() || Steady::now() < pause_.expiry()) return;
   sending_ = true;
+  Alerts batch = NextBatch();
+  // Only rejected alerts are left. The receiver may have been mended, so they get another chance.
+  if (batch.empty()) {
+    rejected_.clear();
+    batch = NextBatch();
+  }
   // As Alertmanager's does, a webhook carries its whole group, and is resolved only when all are.
-  Alerts told = status_.unsent;
-  told.insert(group_.begin(), group_.end());
-  HttpCall call = BuildCall(receiver_, options_, told, Now());
+  Alerts told = batch;
+  for (const auto& [labels, alert] : group_) {
+    if (told.size() >= std::min(batch_limit_, kMostInMessage)) break;
+    if (!rejected_.contains(labels)) told.emplace(labels, alert);
+  }
+  const size_t firing_told = std::count_if(told.begin(), told.end(),
+                                           [](const auto& item) { return item.second.firing(); });
+  HttpCall call =
+      BuildCall(receiver_, options_, told, Now(), firing_ - std::min(firing_, firing_told));
   call.tls = tls_;
   StartCall(pause_.get_executor(), std::move(call),
-            [weak = weak_from_this(), sent = status_.unsent](const HttpReply& reply) {
-              if (const auto self = weak.lock()) self->OnReply(sent, reply);
+            [weak = weak_from_this(), sent = std::move(batch),
+             size = told.size()](const HttpReply& reply) {
+              if (const auto self = weak.lock()) self->OnReply(sent, size, reply);
             });
 }
 
-void Receiver::OnReply(const Alerts& sent, const HttpReply& reply) {
+// `size` is how many alerts the message had, with the rest of a webhook's group.
+void Receiver::OnReply(const Alerts& sent, size_t size, const HttpReply& reply) {
   sending_ = false;
-  const std::string error = Rejection(*format_, reply);
+  waits_for_rejected_ = false;
+  const std::string error = Rejection(receiver_, reply);
   if (error.empty()) {
     ++status_.sent;
     failures_in_a_row_ = 0;
@@ -90,9 +127,18 @@ void Receiver::OnReply(const Alerts& sent, const HttpReply& reply) {
     });
     if (!status_.last_error.empty())
       notices_(Level::kInfo, fmt::format("notifying {} works again", status_.name));
+    // A receiver's limit on size is found by halving, and is then kept until the queue is empty.
+    if (status_.unsent.empty()) batch_limit_ = SIZE_MAX;
     Pause(format_->least_gap);
+  } else if (RejectsContent(reply) && size > 1) {
+    ++status_.failures;
+    batch_limit_ = size / 2;
+    Pause(format_->least_gap);
+    return;
   } else {
     ++status_.failures;
+    waits_for_rejected_ = RejectsContent(reply);
+    if (waits_for_rejected_) rejected_.insert(sent.begin()->first);
     const double backoff =
         std::min(std::ldexp(1.0, std::min(failures_in_a_row_++, 20)), Seconds(kLongestBackoff));
     LimitReader limits;
@@ -100,7 +146,12 @@ void Receiver::OnReply(const Alerts& sent, const HttpReply& reply) {
     const double asked =
         std::min(limits.RetryAfter(EpochSeconds(Now())), Seconds(kLongestRetryAfter));
     const double jitter = std::uniform_real_distribution(0.0, 0.3)(random_) * backoff;
-    Pause(std::max(FromSeconds(std::fmax(backoff, asked) + jitter), format_->least_gap));
+    // Others need not wait for a rejected alert, unless the receiver seems to reject them all.
+    constexpr int kMostRejectionsInARow = 8;
+    const bool others_wait = waits_for_rejected_ && rejected_.size() < status_.unsent.size() &&
+                             failures_in_a_row_ <= kMostRejectionsInARow;
+    Pause(std::max(FromSeconds(others_wait ? 0 : std::fmax(backoff, asked) + jitter),
+                   format_->least_gap));
     if (error != status_.last_error) {
       notices_(Level::kWarning, fmt::format("cannot notify {}: {}; trying again, with backoff",
                                             status_.name, error));
@@ -138,10 +189,10 @@ std::vector<TestResult> SendTestMessages(const NotifyOptions& options) {
     const ReceiverOptions& receiver = options.receivers[i];
     HttpCall call = BuildCall(receiver, options, {{test.labels, test}}, Now());
     call.tls = contexts[i];
-    StartCall(
-        loop.get_executor(), std::move(call), [&results, &receiver, i](const HttpReply& reply) {
-          results[i] = {receiver.name, reply.status, Rejection(*FindFormat(receiver.type), reply)};
-        });
+    StartCall(loop.get_executor(), std::move(call),
+              [&results, &receiver, i](const HttpReply& reply) {
+                results[i] = {receiver.name, reply.status, Rejection(receiver, reply)};
+              });
   }
   loop.run();
   return results;

@@ -1,12 +1,15 @@
 // Delivers alerts to one receiver, one message at a time, and tries again until it works. It
 // belongs to one loop and never blocks it. Its queue holds the latest news of each alert, up to
-// kMaxUnsent, so whatever gathers while the receiver is down or busy goes out as one digest.
+// kMaxUnsent, so whatever gathers while the receiver is down or busy goes out together.
+// A message that is rejected for its content is halved, until the alert at fault is alone. That one
+// then waits behind all others.
 #pragma once
 
 #include <boost/asio/steady_timer.hpp>
 #include <functional>
 #include <memory>
 #include <random>
+#include <set>
 
 #include "common/notice.h"
 #include "notify/formats.h"
@@ -31,8 +34,12 @@ class Receiver : public std::enable_shared_from_this<Receiver> {
   const ReceiverStatus& status() const { return status_; }
 
  private:
+  // With the longest labels this many alerts still make less than 1 MiB.
+  static constexpr size_t kMostInMessage = 100;
+
+  Alerts NextBatch() const;
   void SendIfDue();
-  void OnReply(const Alerts& sent, const HttpReply& reply);
+  void OnReply(const Alerts& sent, size_t size, const HttpReply& reply);
   void Pause(Duration span);
 
   ReceiverOptions receiver_;
@@ -44,8 +51,12 @@ class Receiver : public std::enable_shared_from_this<Receiver> {
 
   ReceiverStatus status_;
   boost::asio::steady_timer pause_;
-  Alerts group_;        // for a webhook, all that are firing
-  bool moved_ = false;  // to another URL, which has been told nothing
+  size_t firing_ = 0;
+  Alerts group_;  // for a webhook, the first kMostInMessage of those that are firing
+  size_t batch_limit_ = SIZE_MAX;
+  std::set<AlertLabels> rejected_;   // of those that are unsent
+  bool waits_for_rejected_ = false;  // so the pause need not hold up other alerts
+  bool moved_ = false;               // to another URL, which has been told nothing
   bool sending_ = false;
   int failures_in_a_row_ = 0;
   std::chrono::steady_clock::time_point next_refresh_;

@@ -194,6 +194,7 @@ inline constexpr auto kFields<Position> = std::tuple{
     Field(9, &Position::read_modified_ns),
     Field(10, &Position::head_lines),
     Field(11, &Position::deleted),
+    Field(12, &Position::damage_reported),
 };
 
 template <>

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <thread>
 
 #include "input/file/log_file.h"
 
@@ -25,10 +26,40 @@ bool IsAt(const Descriptor& folder, const std::string& path) {
          held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
+// Throws std::system_error.
+std::string ReadWholeFile(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  Require(static_cast<bool>(file));
+  std::string bytes;
+  std::array<char, 16384> piece{};
+  while (true) {
+    const ssize_t got = pread(file.get(), piece.data(), piece.size(), std::ssize(bytes));
+    Require(got >= 0);
+    if (got == 0) return bytes;
+    bytes.append(piece.data(), static_cast<size_t>(got));
+  }
+}
+
+// What stays true of a state when more than its counters hold may have been shown.
+SavedState WithoutCounters(const SavedState& state) {
+  SavedState kept{.snapshot = std::make_shared<Snapshot>(Snapshot{state.snapshot->taken_at}),
+                  .positions = state.positions,
+                  .alerts = state.alerts};
+  kept.positions.gaps = 0;
+  for (ReceiverStatus& receiver : kept.alerts.receivers) {
+    receiver.sent = receiver.failures = receiver.dropped = 0;
+  }
+  return kept;
+}
+
 }  // namespace
 
 StateStore::StateStore(std::string directory, NoticeSink notices)
-    : directory_(std::move(directory)), path_(directory_ + "/state"), notices_(std::move(notices)) {
+    : directory_(std::move(directory)),
+      path_(directory_ + "/state"),
+      draft_path_(path_ + ".new"),
+      offsets_path_(path_ + ".offsets"),
+      notices_(std::move(notices)) {
   try {
     Lock();
   } catch (const std::system_error& error) {
@@ -52,42 +83,70 @@ void StateStore::Lock() {
 }
 
 std::optional<SavedState> StateStore::Load() {
-  const auto file = locked_ ? LogFile::Open(path_) : nullptr;
-  if (file == nullptr) {
-    if (locked_ && errno != ENOENT) notices_(Level::kWarning, DescribeReadError(path_, errno));
-    return std::nullopt;
-  }
-  const std::string bytes = file->ReadAt(0, file->Stat().version.size);
-  std::optional<SavedState> state;
+  std::optional<std::string> bytes = Read(path_);
+  bool counters_hold = bytes.has_value();
+  if (!bytes) bytes = Read(offsets_path_);
+  if (!bytes) return std::nullopt;
+  std::optional<SavedState> state = Decode(*bytes, counters_hold ? path_ : offsets_path_);
+  if (!state) return std::nullopt;
+
+  // If it can be neither replaced nor renamed, the last run may have shown more than it holds.
+  counters_hold = counters_hold && locked_;
   try {
-    state = DecodeState(bytes);
+    if (counters_hold) Replace(*bytes, 0);
+  } catch (const std::system_error&) {
+    counters_hold = GiveUpCounters();
+  }
+  if (!counters_hold) {
+    notices_(Level::kWarning,
+             fmt::format("the last run could not keep its counters in {}; counting from zero, and "
+                         "from the saved position in each file",
+                         directory_));
+    return WithoutCounters(*state);
+  }
+  failures_ += state->state_failures;
+  return state;
+}
+
+// Empty if there is no such file. To start without one that is there would overwrite it.
+std::optional<std::string> StateStore::Read(const std::string& path) const {
+  constexpr int kMostTries = 4;
+  constexpr auto kPause = std::chrono::milliseconds(250);
+  for (int tries = 1;; ++tries) {
+    try {
+      return ReadWholeFile(path);
+    } catch (const std::system_error& error) {
+      const int code = error.code().value();
+      if (code == ENOENT || code == ENOTDIR) return std::nullopt;
+      if (tries == kMostTries) {
+        throw UserError(fmt::format(
+            "{}; the state in {} is left as it is, so mend that, or start afresh with another "
+            "--state-dir",
+            code == EACCES ? DescribeReadError(path, code)
+                           : fmt::format("cannot read {}: {}", path, ErrorText(code)),
+            directory_));
+      }
+    }
+    std::this_thread::sleep_for(kPause);
+  }
+}
+
+std::optional<SavedState> StateStore::Decode(std::string_view bytes, const std::string& path) {
+  try {
+    return DecodeState(bytes);
   } catch (const NewerState& newer) {
     throw UserError(
         fmt::format("cannot use {}: {}; run the newer release, or start afresh with "
                     "another --state-dir",
-                    path_, newer.what()));
+                    path, newer.what()));
   } catch (const CorruptState& corrupt) {
     ++failures_;
-    const bool moved = std::rename(path_.c_str(), (path_ + ".corrupt").c_str()) == 0;
-    notices_(
-        Level::kWarning,
-        fmt::format("{} is corrupt: {}; {}counting from zero, and from the end of each file", path_,
-                    corrupt.what(), moved ? "set it aside as state.corrupt, and " : ""));
+    const bool moved = std::rename(path.c_str(), (path_ + ".corrupt").c_str()) == 0;
+    notices_(Level::kWarning,
+             fmt::format("{} is corrupt: {}; {}counting from zero, and from the end of each file",
+                         path, corrupt.what(), moved ? "set it aside as state.corrupt, and " : ""));
     return std::nullopt;
   }
-  // If it can be neither replaced nor removed, the last run may have shown more than it holds.
-  try {
-    Replace(bytes, 0);
-  } catch (const std::system_error& error) {
-    if (!Remove()) {
-      notices_(Level::kWarning,
-               fmt::format("not loading {}, which can be neither replaced nor removed: {}", path_,
-                           error.code().message()));
-      return std::nullopt;
-    }
-  }
-  failures_ += state->state_failures;
-  return state;
 }
 
 void StateStore::Write(const SavedState& state, uint64_t revision) {
@@ -100,31 +159,47 @@ void StateStore::Write(const SavedState& state, uint64_t revision) {
       notices_(Level::kInfo, "saving state works again");
   } catch (const std::system_error& error) {
     Fail(error.code().message());
+    if (locked_) WriteOffsets(state);
   }
 }
 
+void StateStore::WriteDraft(std::string_view bytes) const {
+  const Descriptor file(
+      open(draft_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600));
+  Require(static_cast<bool>(file));
+  while (!bytes.empty()) {
+    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
+    Require(written >= 0 || errno == EINTR);
+    bytes.remove_prefix(static_cast<size_t>(std::max<ssize_t>(written, 0)));
+  }
+  Require(fdatasync(file.get()) == 0);
+}
+
 void StateStore::Replace(std::string_view bytes, uint64_t revision) {
-  const std::string draft = path_ + ".new";
   try {
-    const Descriptor file(
-        open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600));
-    Require(static_cast<bool>(file));
-    while (!bytes.empty()) {
-      const ssize_t written = write(file.get(), bytes.data(), bytes.size());
-      Require(written >= 0 || errno == EINTR);
-      bytes.remove_prefix(static_cast<size_t>(std::max<ssize_t>(written, 0)));
-    }
-    Require(fdatasync(file.get()) == 0);
+    WriteDraft(bytes);
     {
       const std::lock_guard lock(renaming_);
-      if (revision < shown_) return;
-      Require(std::rename(draft.c_str(), path_.c_str()) == 0);
+      const bool is_behind = revision < shown_;
+      Require(std::rename(draft_path_.c_str(), (is_behind ? offsets_path_ : path_).c_str()) == 0);
+      if (is_behind) return;
+      unlink(offsets_path_.c_str());
       written_ = revision;
     }
     fsync(lock_.get());
   } catch (const std::system_error&) {
-    unlink(draft.c_str());
+    unlink(draft_path_.c_str());
     throw;
+  }
+}
+
+// A disk with no room for the counters may have room for this much.
+void StateStore::WriteOffsets(const SavedState& state) const {
+  try {
+    WriteDraft(EncodeState(WithoutCounters(state)));
+    Require(std::rename(draft_path_.c_str(), offsets_path_.c_str()) == 0);
+  } catch (const std::system_error&) {
+    unlink(draft_path_.c_str());  // the older offsets stand
   }
 }
 
@@ -135,18 +210,19 @@ void StateStore::Discard(uint64_t revision) {
   Fail("the disk is too slow");
 }
 
-bool StateStore::Remove() {
+bool StateStore::GiveUpCounters() {
   written_ = 0;
-  return !locked_ || unlink(path_.c_str()) == 0 || errno == ENOENT;
+  return !locked_ || std::rename(path_.c_str(), offsets_path_.c_str()) == 0 || errno == ENOENT ||
+         unlink(path_.c_str()) == 0;
 }
 
 void StateStore::Fail(const std::string& cause) {
-  Remove();
+  GiveUpCounters();
   ++failures_;
   if (!healthy_.exchange(false)) return;
   notices_(Level::kError,
            fmt::format("cannot save state to {}: {}; still counting and serving, but until "
-                       "a save works, a restart begins at zero",
+                       "a save works, a restart sets the counters to zero",
                        path_, cause));
 }
 

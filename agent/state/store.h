@@ -20,13 +20,15 @@ class StateStore {
   StateStore(std::string directory, NoticeSink notices);
 
   // Empty if there is no state to go on from. Corrupt state is set aside. Throws UserError for
-  // state in a newer format, and leaves it untouched.
+  // state that cannot be read or is in a newer format, and leaves it untouched.
   std::optional<SavedState> Load();
 
-  // Replaces the file. If that fails, removes it: it may be behind what is about to be shown.
+  // Replaces the file. If that fails, its counters are given up, since they may be behind what is
+  // about to be shown. Its offsets are kept.
   void Write(const SavedState& state, uint64_t revision);
 
-  // `revision` is about to be shown, but its Write is late. Removes anything older, now and later.
+  // `revision` is about to be shown, but its Write is late. Gives up any older counters, now and
+  // later.
   void Discard(uint64_t revision);
 
   // Whether the file holds at least this revision.
@@ -37,12 +39,20 @@ class StateStore {
 
  private:
   void Lock();
+  std::optional<std::string> Read(const std::string& path) const;
+  std::optional<SavedState> Decode(std::string_view bytes, const std::string& path);
+  void WriteDraft(std::string_view bytes) const;
   void Replace(std::string_view bytes, uint64_t revision);
-  bool Remove();
+  void WriteOffsets(const SavedState& state) const;
+  bool GiveUpCounters();
   void Fail(const std::string& cause);
 
   std::string directory_;
   std::string path_;
+  std::string draft_path_;
+  // A state file under this name is good only for its offsets and alerts. Renaming it so needs no
+  // room on the disk.
+  std::string offsets_path_;
   NoticeSink notices_;
   Descriptor lock_;
   std::atomic<bool> locked_ = false;

@@ -217,8 +217,8 @@ void Migrate(const version1::Evidence& old, Evidence& evidence) {
 
 void Migrate(const version1::Alerts& old_alerts, Alerts& alerts) {
   for (const auto& [labels, old] : old_alerts) {
-    Alert& alert = alerts[labels];
-    alert.labels = old.labels;
+    Alert& alert = alerts[AlertLabels(labels)];
+    alert.labels = AlertLabels(old.labels);
     alert.pending_since = RestoreTime(old.pending_since);
     alert.fired_at = RestoreTime(old.fired_at);
     alert.clear_since = RestoreTime(old.clear_since);

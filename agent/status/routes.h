@@ -21,6 +21,7 @@ using ViewCallback = std::function<void(std::shared_ptr<const View>)>;
 // Calls back on the server's thread.
 using ViewSource = std::function<void(const ViewRequest&, ViewCallback)>;
 
-WebHandler Routes(ViewSource views);
+// `stuck_input` names the input that reading hangs on, or is empty.
+WebHandler Routes(ViewSource views, std::function<std::string()> stuck_input);
 
 }  // namespace throttlewatch

@@ -24,7 +24,7 @@ double RatioOrUnknown(const Share& share) {
 Json AlertsJson(const Alerts& alerts) {
   Json list = Json::array();
   for (const Alert* alert : WorstFirst(alerts)) {
-    list.push_back({{"labels", alert->labels},
+    list.push_back({{"labels", alert->labels.map()},
                     {"state", alert->firing() ? "firing" : "pending"},
                     {"since", Moment(alert->firing() ? alert->fired_at : alert->pending_since)},
                     {"summary", Summary(*alert)},

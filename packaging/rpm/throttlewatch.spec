@@ -27,18 +27,21 @@ Requires(pre): /usr/sbin/useradd
 cp -a %{stage}/. %{buildroot}
 
 %pre
+getent group throttlewatch >/dev/null || groupadd --system throttlewatch
 getent passwd throttlewatch >/dev/null ||
-  useradd --system --user-group --home-dir /var/lib/throttlewatch --no-create-home \
+  useradd --system --gid throttlewatch --home-dir /var/lib/throttlewatch --no-create-home \
     --shell /usr/sbin/nologin throttlewatch
 
 %post
 if [ "$1" -eq 1 ]; then
-  systemctl enable throttlewatch.service >/dev/null 2>&1 || :
+  systemctl --no-reload preset throttlewatch.service >/dev/null 2>&1 || :
 fi
 if [ -d /run/systemd/system ]; then
   systemctl daemon-reload || :
   if [ "$1" -eq 1 ]; then
-    systemctl start throttlewatch.service || :
+    if systemctl --quiet is-enabled throttlewatch.service; then
+      systemctl start throttlewatch.service || :
+    fi
   else
     systemctl try-restart throttlewatch.service || :
   fi

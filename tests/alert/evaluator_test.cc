@@ -185,5 +185,13 @@ TEST(Evaluator, AgreesWithTheShippedRules) {
   EXPECT_EQ(promtool.status, 0) << promtool.err.substr(0, 3000);
 }
 
+TEST(Evaluator, AClockThatStepsBackDoesNotHoldAPendingAlert) {
+  Watch watch;
+  watch.Run(30s, Traffic(100, 2));
+  watch.counter.now -= 1h;
+  watch.Run(80s, Traffic(100, 2));
+  EXPECT_THAT(watch.news, ElementsAre("+RateLimitRatioHigh warning"));
+}
+
 }  // namespace
 }  // namespace throttlewatch::test

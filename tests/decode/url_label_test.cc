@@ -33,6 +33,12 @@ TEST(UrlLabels, HoldNoCredential) {
            {"https://ann:hun/ter?2@example.com/a", "example.com/a"},
            {"https://ann:hun@ter2@example.com/a", "example.com/a"},
            {"ann:hunter2@example.com", "example.com"},
+           {"https://ann:1234/56@example.com/a", "example.com/a"},
+           {"https://ann.lee:1234/56@example.com/a", "example.com/a"},
+           {"https://example.com:8443/users/ann@example.com", "example.com:8443/users/:id"},
+           {"https://9f86d081884c7d659a2feaa0.rpc.example.com/a", ":id.rpc.example.com/a"},
+           {"https://elasticloadbalancing.us-east-1.example.com",
+            "elasticloadbalancing.us-east-1.example.com"},
            {"https://example.com?key=hunter2", "example.com"},
            {"https://example.com/a;jsessionid=hunter2", "example.com/a"},
            {"https://example.com/Token/hunter/a", "example.com/Token/:id/a"},
@@ -68,6 +74,24 @@ TEST(UrlLabels, AHostAndAPathAreJoined) {
 TEST(UrlLabels, APlainApiNameIsKeptAsItIs) {
   EXPECT_EQ(EventOf(R"("status":200,"api":"Report.create 2024","url":"/a")").name,
             "Report.create 2024");
+}
+
+TEST(Scrubber, TakesSecretsOutOfEveryKindOfLabel) {
+  for (const auto& [text, shown] : std::map<std::string, std::string>{
+           {"ann:hunter2@cache.example.com:6379/jobs", "cache.example.com:6379/jobs"},
+           {":hunter2@cache:6379", "cache:6379"},
+           {"cache:6380,password=hun,ter2,ssl=True", "cache:6380"},
+           {"Endpoint=sb://bus.example.com/;SharedAccessKey=hun/ter", "bus.example.com"},
+           {"search?key=hunter2", "search"},
+           {"search?q=hunter2", "search"},
+           {"worker@2", "worker@2"}}) {
+    const std::string value = '"' + text + '"';
+    EXPECT_EQ(EventOf(R"("event":"cache_hit","cache":)" + value).name, shown);
+    EXPECT_EQ(EventOf(R"("event":"queue_backlog","depth":1,"queue":)" + value).name, shown);
+    EXPECT_EQ(EventOf(R"("status":200,"service":)" + value).service, shown);
+    EXPECT_EQ(EventOf(R"("status":200,"to":)" + value, {.labels = {{"to", "to"}}}).labels.at("to"),
+              shown);
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The agent's own alerts, delivered to a real Alertmanager and to loopback stand-ins for the chats.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <sys/socket.h>
 
 #include <csignal>
 #include <nlohmann/json.hpp>
@@ -8,6 +9,7 @@
 #include "support/agent.h"
 #include "support/alertmanager.h"
 #include "support/certificate.h"
+#include "support/faults.h"
 #include "support/http_sink.h"
 #include "support/log_lines.h"
 #include "support/loopback.h"
@@ -142,6 +144,65 @@ TEST_F(Notifications, AHundredCallersMakeOneDigest) {
   ASSERT_TRUE(agent.Shows("notifications_total", {}, 1));
   EXPECT_TRUE(agent.Shows("notifications_pending", {}, 0));
   EXPECT_THAT(slack.requests()[0].body, testing::HasSubstr("100 firing"));
+}
+
+TEST_F(Notifications, AFloodArrivesWholeInBoundedMessagesThatShrinkIfRejected) {
+  const HttpSink webhook({{413}, {200}});
+  std::string lines;
+  for (int i = 0; i < 150; ++i)
+    lines += RequestLine("shop", std::to_string(i), 429, R"(,"event_count":5)");
+  WriteFile(dir_ / "app.log", lines);
+  const Agent agent(dir_, Concat(Configure(To("webhook", webhook.Url())), {"--from-start"}));
+  ASSERT_TRUE(agent.Shows("alerts_firing", {}, 300));
+  ASSERT_TRUE(agent.Shows("notifications_pending", {}, 0));
+  EXPECT_EQ(BodyOf(webhook, 0)["alerts"].size(), 100U);
+  EXPECT_EQ(BodyOf(webhook, 0)["truncatedAlerts"], 200);
+  EXPECT_EQ(BodyOf(webhook, 1)["alerts"].size(), 50U);
+  std::set<std::string> told;
+  for (size_t i = 1; i < webhook.requests().size(); ++i) {
+    const nlohmann::json body = BodyOf(webhook, i);
+    for (const auto& alert : body["alerts"]) told.insert(alert["fingerprint"].dump());
+  }
+  EXPECT_EQ(told.size(), 300U);
+}
+
+TEST_F(Notifications, AnAlertThatIsRejectedDoesNotBlockTheNext) {
+  const HttpSink webhook({{400}, {400}, {200}});
+  const Agent agent(dir_, Configure(To("webhook", webhook.Url())));
+  Refuse();
+  ASSERT_TRUE(webhook.Receives(4));
+  const auto only_severity = [&](size_t index) {
+    return BodyOf(webhook, index)["commonLabels"].value("severity", "");
+  };
+  EXPECT_EQ(only_severity(1), "critical");
+  EXPECT_EQ(only_severity(2), "warning");
+  EXPECT_EQ(only_severity(3), "critical");
+}
+
+TEST_F(Notifications, TheServicesOwnAnswerDecidesAndIsQuotedWithoutSecrets) {
+  const HttpSink feishu({{200, {}, R"({"StatusCode":0,"StatusMessage":"success"})"}});
+  const HttpSink slack({{200, {}, R"({"ok":false,"error":"channel_not_found"})"}});
+  const HttpSink plain({{403, {}, "no such key hush1234 for this robot"}});
+  const Finished test = NotifyTest(To("feishu", feishu.Url()) + To("slack", slack.Url()) +
+                                   To("wecom", plain.Url("/robot/send?key=hush1234")));
+  EXPECT_THAT(test.out, testing::ContainsRegex("feishu +ok"));
+  EXPECT_THAT(test.out, testing::ContainsRegex("slack +FAILED.*channel_not_found"));
+  EXPECT_THAT(test.out, testing::HasSubstr("no such key (hidden) for this robot"));
+}
+
+TEST_F(Notifications, ASecondAddressIsTriedIfTheFirstDoesNotAnswer) {
+  const HttpSink chat;
+  // A listener whose queue is full lets a connection wait for ever.
+  const Descriptor silent = Occupy(Transport::kTcp);
+  Checked(listen(silent.get(), 0), "shorten a listener's queue");
+  const Descriptor queued = Connect(Transport::kTcp, PortOf(silent));
+  const std::string url =
+      fmt::format("http://{}.silent-first.test:{}/", PortOf(silent), chat.port());
+  const Finished test =
+      RunCommand(Concat(ProgramWithFaults(), Concat({"notify-test"}, Configure(To("slack", url)))),
+                 "", dir_.path());
+  EXPECT_EQ(test.status, 0) << test.out << test.err;
+  EXPECT_EQ(chat.requests().size(), 1U);
 }
 
 TEST_F(Notifications, ARestartNeitherRepeatsNorResolvesNorForgets) {

@@ -84,7 +84,7 @@ TEST_F(Permissions, AReadOnlyStateFolderLeavesTheAgentServing) {
   EXPECT_TRUE(agent.Logs("ermission denied"));
 }
 
-TEST_F(Permissions, StateThatCanBeNeitherReplacedNorRemovedIsNotLoaded) {
+TEST_F(Permissions, StateThatCanBeNeitherReplacedNorRemovedGivesOnlyItsOffsets) {
   Agent first(dir_, {"app.log"}, program_);
   AppendFile(dir_ / "app.log", RequestLines("s", "saved", 5));
   ASSERT_TRUE(first.Shows("requests_total", {}, 5));
@@ -96,7 +96,8 @@ TEST_F(Permissions, StateThatCanBeNeitherReplacedNorRemovedIsNotLoaded) {
   const Agent second(dir_, {"app.log"}, program_);
   AppendFile(dir_ / "app.log", RequestLine("s", "new"));
   ASSERT_TRUE(second.Shows("requests_total", {{"api", "new"}}, 1));
-  EXPECT_EQ(second.Scrape().Sum("requests_total"), 1);
+  EXPECT_EQ(second.Scrape().Sum("requests_total", {{"api", "unsaved"}}), 1);
+  EXPECT_EQ(second.Scrape().Sum("requests_total"), 2);
 }
 
 }  // namespace

@@ -54,6 +54,17 @@ TEST(PrometheusAlerts, FireForTheRightCallersAndNoOthers) {
   EXPECT_EQ(ratios.Sum(ratio, {{"api", "hits-only"}}), std::nullopt);
 }
 
+TEST(PrometheusPair, BothSeeANewbornBurst) {
+  const TempDir dir;
+  const Agent agent(dir);
+  const Prometheus first({agent.http_port()});
+  const Prometheus second({agent.http_port()});
+  SendDatagram(agent.udp_port(), RequestLines("job", "burst", 20, 10));
+  for (const Prometheus* server : {&first, &second}) {
+    EXPECT_TRUE(server->Finds("caller:throttlewatch_rate_limited_per_request:ratio5m == 0.5"));
+  }
+}
+
 TEST(PrometheusScrape, StaysUpWithBadBytesInLabels) {
   const std::vector<std::string> apis = {
       "a\xff",  R"(b\ud800)", R"(c\u0000)", std::string("d\0", 2),

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "support/agent.h"
+#include "support/faults.h"
 #include "support/log_lines.h"
 #include "support/loopback.h"
 #include "support/wait.h"
@@ -112,6 +113,24 @@ TEST(State, OfANewerFormatIsRefusedAndLeftUntouched) {
   EXPECT_EQ(ReadFile(dir / "var/state"), newer);
 }
 
+TEST(State, SurvivesOneReadError) {
+  const TempDir dir;
+  CountFiveAndStop(dir);
+  const Fault fault(dir, "one-read-error");
+  EXPECT_EQ(Agent(dir, {"app.log"}, ProgramWithFaults()).Scrape().Sum("requests_total"), 5);
+}
+
+TEST(State, IsSavedBetweenScrapesForADatagramButNotForAFile) {
+  const TempDir dir;
+  const Agent agent(dir, {"app.log"});
+  const std::string saved = ReadFile(dir / "var/state");
+  const auto is_unchanged = [&] { return ReadFile(dir / "var/state") == saved; };
+  AppendFile(dir / "app.log", RequestLine("s", "a"));
+  EXPECT_TRUE(Stays(is_unchanged, std::chrono::seconds(6)));
+  SendDatagram(agent.udp_port(), RequestLine("s", "a"));
+  EXPECT_TRUE(WaitFor([&] { return !is_unchanged(); }));
+}
+
 TEST(State, RefusesASecondAgent) {
   const TempDir dir;
   const Agent first(dir, {"app.log"});
@@ -149,7 +168,10 @@ TEST_F(FullDisk, LeavesTheAgentServingAndTheNextStartAtZeroRatherThanALittleLowe
   EXPECT_TRUE(agent_.Logs("File too large"));
   agent_.Stop(SIGKILL);
   EXPECT_FALSE(std::filesystem::exists(dir_ / "var/state"));
-  EXPECT_EQ(TotalAfterOneMore(dir_, Agent(dir_, {"app.log"})), 1);
+  AppendFile(dir_ / "app.log", RequestLines("s", "while-down", 2));
+  const Agent agent(dir_, {"app.log"});
+  EXPECT_TRUE(agent.Shows("requests_total", {{"api", "while-down"}}, 2));
+  EXPECT_EQ(agent.Scrape().Sum("requests_total", {{"api", "old"}}), std::nullopt);
 }
 
 TEST_F(FullDisk, IsRecoveredFromOnceThereIsRoom) {

@@ -66,5 +66,19 @@ TEST(Udp, CountedAndDroppedAddUpToSentAfterAnOverflow) {
   EXPECT_GT(dropped, 0);
 }
 
+TEST(Udp, JoinsAContainersPartsOnlyWithThoseOfTheSameSender) {
+  const TempDir dir;
+  const Agent agent(dir);
+  const Descriptor first = Connect(Transport::kUdp, agent.udp_port());
+  const Descriptor second = Connect(Transport::kUdp, agent.udp_port());
+  const std::string prefix = "2027-01-02T05:50:00.1Z stdout ";
+  first.Write(prefix + R"(P {"event":"api_request","api":"first",)");
+  second.Write(prefix + R"(P {"event":"api_request","api":"second",)");
+  first.Write(prefix + R"(F "status":200})");
+  second.Write(prefix + R"(F "status":429})");
+  EXPECT_TRUE(agent.Shows("requests_total", {{"api", "first"}, {"code", "200"}}, 1));
+  EXPECT_TRUE(agent.Shows("requests_total", {{"api", "second"}, {"code", "429"}}, 1));
+}
+
 }  // namespace
 }  // namespace throttlewatch::test

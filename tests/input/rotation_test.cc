@@ -1,6 +1,10 @@
 // Renames, copies, truncations and archives, with the tailer running and stopped.
 #include <fcntl.h>
 
+#include <zstd.h>
+
+#include <fstream>
+
 #include "rig.h"
 
 namespace throttlewatch::test {
@@ -172,12 +176,73 @@ TEST_F(Rotation, ArchiveUnderTheGlob) {
   ExpectCounted(Range(1, 4));
 }
 
-TEST_F(Rotation, ArchiveThatIsNotGzipIsSkippedAndNamed) {
+TEST_F(Rotation, ArchiveOfAnotherKindIsSkippedAndNamed) {
   Follow({"a.log*"});
   StartAndRead(3);
-  Append("a.log.1.zst", "\x28\xB5\x2F\xFD and so on\n");
+  Append("a.log.1.bz2", "BZh1 and so on\n");
   ExpectCounted(Range(1, 3));
   EXPECT_THAT(notices, ::testing::Contains(::testing::HasSubstr("only gzip")).Times(1));
+}
+
+TEST_F(Rotation, ZstdArchiveIsReadFromWhereItsOriginalWasLeft) {
+  StartAndRead(3);
+  Stop();
+  Write("a.log", 5000);
+  const std::string text = ReadFile(Path("a.log"));
+  std::string packed(ZSTD_compressBound(text.size()), '\0');
+  packed.resize(ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1));
+  Append("a.log.1.zst", packed);
+  Remove("a.log");
+  Write("a.log", 1);
+  Start();
+  ExpectCounted(Range(1, 5004));
+}
+
+TEST_F(Rotation, ArchiveThatIsCutOrDamagedIsOneGap) {
+  StartAndRead(3);
+  for (const bool is_cut : {true, false}) {
+    const uint64_t gaps = tailer().gaps();
+    Stop();
+    Write("a.log", 5000);
+    std::string packed = Gzipped(ReadFile(Path("a.log")));
+    packed[packed.size() - 6] ^= 1;
+    if (is_cut) packed.resize(packed.size() / 2);
+    Append(is_cut ? "a.log-20270101.gz" : "a.log-20270102.gz", packed);
+    Remove("a.log");
+    Write("a.log", 1);
+    for (int run = 0; run < 2; ++run) {
+      if (running()) Stop();
+      Start();
+      Wait(3s);
+      EXPECT_EQ(tailer().gaps(), gaps + 1);
+    }
+    EXPECT_THAT(notices,
+                ::testing::Contains(::testing::HasSubstr(is_cut ? "is cut short" : "is damaged")));
+  }
+}
+
+TEST_F(Rotation, ZerosThatAwaitTheirBytesAreNotAnotherLog) {
+  StartAndRead(3);
+  // A short run and a long one, at the end of the file and with a later line after them.
+  for (const auto& [late, after] : {std::pair(2, 0), {5000, 0}, {2, 1}}) {
+    const std::string before = ReadFile(Path("a.log"));
+    const std::string lines = Lines(late);
+    Append("a.log", std::string(lines.size(), '\0') + Lines(after));
+    Wait(after == 0 ? 10s : 1s);
+    std::fstream(Path("a.log")).seekp(std::ssize(before)) << lines;
+    Append("a.log", Lines(1));
+    Wait(3s);
+    ASSERT_EQ(Counted(), Range(1, written()));
+  }
+  ExpectCounted(Range(1, written()));
+}
+
+TEST_F(Rotation, FileThatAppearsAfterTheClockSteppedBackIsNotHistory) {
+  Follow({"*.log"});
+  StartAndRead(3);
+  Pass(-1h);
+  Write("b.log", 2);
+  ExpectCounted(Range(1, 5));
 }
 
 TEST_F(Rotation, RenamedFileIsClosedAfterItsGrace) {

@@ -141,6 +141,7 @@ life() {
 }
 
 boot "$1" "$2"
+inside groupadd --system throttlewatch
 life deb
 check "it is purged" quietly inside apt-get purge -y throttlewatch
 check "with its state" test ! -e "$machine/var/lib/throttlewatch"
@@ -148,4 +149,13 @@ check "and its config" test ! -e "$machine/etc/throttlewatch"
 
 inside sh -c 'userdel throttlewatch && rm -r /var/log/throttlewatch /home/app /tmp/b.log /var/log/c.log'
 quietly inside apt-get install -y rpm
+# An administrator may make the group first, to grant it access to logs.
+inside groupadd --force --system throttlewatch
 life rpm
+
+check "it is removed again" rpm_remove
+inside sh -c 'mkdir -p /etc/systemd/system-preset &&
+  echo "disable throttlewatch.service" >/etc/systemd/system-preset/00-site.preset'
+check "it installs under a preset that disables it" rpm_install new
+check "and is not enabled" not inside systemctl --quiet is-enabled throttlewatch
+check "or started" not inside systemctl --quiet is-active throttlewatch

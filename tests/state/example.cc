@@ -128,8 +128,11 @@ struct Walker {
   void WalkAlerts(Alerts& alerts) {
     for (auto& [labels, alert] : alerts) {
       Evidence& seen = alert.evidence;
-      visit("alert", alert.labels.at(labels.begin()->first), alert.pending_since, alert.fired_at,
-            alert.clear_since, alert.resolved_at);
+      const std::string& name = labels.begin()->first;
+      std::string value = alert.labels.map().at(name);
+      visit("alert", value, alert.pending_since, alert.fired_at, alert.clear_since,
+            alert.resolved_at);
+      alert.labels = alert.labels.With(name, value);
       visit("evidence", seen.requests, seen.refused, seen.threshold, seen.window,
             seen.callers_refused, seen.retry_after, seen.dimension, seen.limit, seen.remaining,
             seen.early_retries, seen.request_id);
@@ -148,6 +151,7 @@ struct Walker {
         for (Wording& wording : attempt.wordings) visit("attempt", wording.shape, wording.words);
       }
     }
+    for (Position& position : state.positions.files) visit("position", position.damage_reported);
   }
 
   Visit visit;

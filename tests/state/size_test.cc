@@ -25,33 +25,33 @@ size_t SavedBytes(std::string_view description, const SavedState& state) {
   return bytes.size();
 }
 
-size_t CountNotes(const SavedState& state) {
-  return state.matches.halves.size() + state.matches.refusals.size() + state.matches.retries.size();
-}
+// With a save for each scrape, every 15 seconds, these come to 3 GB and to 0.5 GB a day.
+constexpr size_t kBudgetOfManyCallers = 520'000;
+constexpr size_t kBudgetOfFewCallers = 85'000;
 
 TEST(StateSize, OfTwoThousandBusyCallers) {
   const SavedState state = BusyCallers(2000);
   ASSERT_EQ(state.snapshot->callers.size(), 2000u);
   const size_t counters = SavedBytes("counters alone", {.snapshot = state.snapshot});
   EXPECT_LT(counters, 400'000u);
-  EXPECT_LT(SavedBytes("with their refusals", state) - counters, 9 * CountNotes(state));
+  EXPECT_LT(SavedBytes("with their refusals", state), kBudgetOfManyCallers);
 }
 
 TEST(StateSize, OfThreeRefusalsASecondThatAreRetried) {
-  EXPECT_LT(SavedBytes("retried", SteadyRefusals(Refusals::kRetried)), 85'000u);
+  EXPECT_LT(SavedBytes("retried", SteadyRefusals(Refusals::kRetried)), kBudgetOfFewCallers);
 }
 
 TEST(StateSize, OfThreeRefusalsASecondWithoutRequestIds) {
   const SavedState state = SteadyRefusals(Refusals::kWithoutRequestIds);
-  ASSERT_GE(CountNotes(state), TallyOptions().max_remembered_refusals);
-  EXPECT_LT(SavedBytes("without request ids", state), 85'000u);
+  ASSERT_GT(state.snapshot->totals.refusals_forgotten, 0u) << "the memory of refusals is full";
+  EXPECT_LT(SavedBytes("without request ids", state), kBudgetOfFewCallers);
 }
 
 // Of each note's bytes, 8 are the hash of its request id, which cannot be compressed.
 TEST(StateSize, OfThreeRefusalsASecondThatAreNeverRetried) {
   const SavedState state = SteadyRefusals(Refusals::kNeverRetried);
-  ASSERT_GE(CountNotes(state), TallyOptions().max_remembered_refusals);
-  EXPECT_LT(SavedBytes("never retried", state), 14 * CountNotes(state));
+  ASSERT_GT(state.snapshot->totals.refusals_forgotten, 0u) << "the memory of refusals is full";
+  EXPECT_LT(SavedBytes("never retried", state), kBudgetOfFewCallers);
 }
 
 }  // namespace

@@ -103,11 +103,24 @@ TEST_F(Store, FailedSaveRemovesStaleStateSaysSoOnceAndRecovers) {
   EXPECT_EQ(DecodeState(ReadFile(file_)).positions.gaps, 9u);
 }
 
-TEST_F(Store, StateThatCannotBeReplacedIsLoadedOnlyOnce) {
-  Open().Write(Marked(7), 1);
+TEST_F(Store, StateThatCannotBeReplacedGivesItsCountersOnceAndThenOnlyItsOffsets) {
+  SavedState state = Marked(7);
+  state.positions.files.push_back({.cursor = {.offset = 9}});
+  Open().Write(state, 1);
   BlockWrites();
   EXPECT_EQ(MarkAfterRestart(), 7u);
-  EXPECT_EQ(MarkAfterRestart(), std::nullopt);
+  const Positions kept = Open().Load().value_or(SavedState{}).positions;
+  EXPECT_EQ(kept.gaps, 0u);
+  EXPECT_EQ(kept.files.at(0).cursor.offset, 9u);
+}
+
+TEST_F(Store, StateThatCannotBeOpenedOrReadIsRefusedAndLeftUntouched) {
+  std::filesystem::create_directories(file_);
+  EXPECT_THAT([this] { Open().Load(); }, ThrowsMessage<UserError>(HasSubstr("left as it is")));
+  std::filesystem::remove(file_);
+  std::filesystem::create_symlink(file_, file_);
+  EXPECT_THAT([this] { Open().Load(); }, ThrowsMessage<UserError>(HasSubstr("left as it is")));
+  EXPECT_TRUE(std::filesystem::is_symlink(file_));
 }
 
 TEST_F(Store, LateSaveCannotBringBackLessThanWasShown) {

@@ -82,6 +82,7 @@ class Adopter {
         [](const Stranger& s, const Position& p) { return AreOneLog(s.origin, p.origin); },
         [](const Stranger& s, const Position&) { return !s.MayBeCopy(); }};
     const Position& position = lost.position;
+    followed_.activity->Begin(position.input);
     for (const Tier in_tier : kTiers) {
       for (Stranger& stranger : finds_.strangers) {
         if (stranger.claimed || !in_tier(stranger, position)) continue;
@@ -150,6 +151,7 @@ class Adopter {
   }
 
   void Decide(Stranger& stranger) {
+    followed_.activity->Begin(stranger.input);
     Ledger& ledger = followed_.ledger;
     const bool first_look = finds_.new_inputs.contains(stranger.input) &&
                             !followed_.inherited_since_ns.contains(stranger.origin);
@@ -167,10 +169,10 @@ class Adopter {
     const Packing packing = stranger.Open()->packing();
     if (packing == Packing::kOther) {
       notices_(Level::kInfo,
-               fmt::format("skipping {}: only gzip archives can be read", stranger.path));
+               fmt::format("skipping {}: only gzip and zstd archives can be read", stranger.path));
       return MarkCopy(stranger, {}, false);
     }
-    if (rotated || packing == Packing::kGzip) {
+    if (rotated || IsArchive(packing)) {
       const std::string& head = stranger.Head();
       if (head.empty()) {
         report_.undecided.insert(stranger.path);
@@ -181,7 +183,7 @@ class Adopter {
         if (!stranger.input.empty()) followed_.searches[stranger.origin] = {stranger.input};
         return;
       }
-      if (history && (stranger.name.empty() || packing == Packing::kGzip))
+      if (history && (stranger.name.empty() || IsArchive(packing)))
         return MarkCopy(stranger, head, true);
       if (ledger.IsCopy(stranger)) return MarkCopy(stranger, head, false);
     }
@@ -205,6 +207,11 @@ class Adopter {
     const int64_t since = inherited != followed_.inherited_since_ns.end()
                               ? inherited->second
                               : followed_.since_ns.at(stranger.input);
+    // After the clock has stepped back, a file that is being written now is dated before `since`.
+    constexpr int64_t kJustNowNs = 60'000'000'000;
+    const int64_t clock = options_.file_clock_ns();
+    if (!rotated && clock < since && clock - stranger.info.version.modified_ns < kJustNowNs)
+      return false;
     return stranger.info.version.modified_ns <
            std::max(since, rotated ? followed_.ledger.horizon_ns() : 0);
   }
@@ -212,8 +219,8 @@ class Adopter {
   // Whether it is a copy or archive of a file that is still there, or cannot be judged just now.
   bool ShadowsAnotherFile(Stranger& stranger) {
     const std::string& path = stranger.path;
-    // While gzip's input is there, its output may be unfinished.
-    if (path.ends_with(".gz") && StatFile(path.substr(0, path.size() - 3))) return true;
+    // While a packer's input is there, its output may be unfinished.
+    if (HasArchiveSuffix(path) && StatFile(path.substr(0, path.rfind('.')))) return true;
     for (Entry* entry : followed_.files.All()) {
       const Position& position = entry->position();
       if (!AreOneLog(position.origin, stranger.origin)) continue;

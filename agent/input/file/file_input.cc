@@ -21,9 +21,11 @@ constexpr int kPollThrift = 20;
 
 }  // namespace
 
-FileInput::FileInput(boost::asio::io_context& loop, Tailer& tailer, ArrivalClock clock)
+FileInput::FileInput(boost::asio::io_context& loop, Tailer& tailer, ArrivalClock clock,
+                     std::function<void()> on_caught_up)
     : tailer_(tailer),
       clock_(std::move(clock)),
+      on_caught_up_(std::move(on_caught_up)),
       inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
       readiness_(loop.get_executor(), inotify_.get()),
       poll_timer_(loop),
@@ -36,6 +38,7 @@ void FileInput::Poll() {
   const auto start = Steady::now();
   tailer_.Poll(clock_());
   Watch();
+  tailer_.activity()->End();
   const auto end = Steady::now();
   next_poll_allowed_ = end + std::min<Steady::duration>((end - start) * kPollThrift, kPollInterval);
   SchedulePoll(end + kPollInterval);
@@ -103,8 +106,10 @@ void FileInput::ReadEvents() {
 // One turn at a time, so that the loop's other work gets in between.
 void FileInput::Work() {
   if (tailer_.HasBacklog()) tailer_.Turn(clock_());
+  tailer_.activity()->End();
   if (tailer_.wants_poll()) PollSoon();
   working_ = tailer_.HasBacklog();
+  if (!working_ && !tailer_.wants_poll()) on_caught_up_();
   if (working_) boost::asio::post(nap_.get_executor(), [this] { Work(); });
 }
 

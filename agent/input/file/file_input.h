@@ -14,8 +14,10 @@ namespace throttlewatch {
 
 class FileInput final : public Input {
  public:
-  // Takes its first look before it returns. `tailer` must outlive it.
-  FileInput(boost::asio::io_context& loop, Tailer& tailer, ArrivalClock clock);
+  // Takes its first look before it returns. `tailer` must outlive it. `on_caught_up` is called
+  // whenever there is nothing left to read.
+  FileInput(boost::asio::io_context& loop, Tailer& tailer, ArrivalClock clock,
+            std::function<void()> on_caught_up);
 
   // Looks now, as after a change of inputs.
   void Poll();
@@ -32,6 +34,7 @@ class FileInput final : public Input {
 
   Tailer& tailer_;
   ArrivalClock clock_;
+  std::function<void()> on_caught_up_;
   Descriptor inotify_;
   Readiness readiness_;
   boost::asio::steady_timer poll_timer_;

@@ -4,6 +4,8 @@
 #include <cerrno>
 #include <tuple>
 
+#include "input/file/rotated_name.h"
+
 namespace throttlewatch {
 
 Entry& FileSet::Add(Position position, const std::string& name, std::unique_ptr<LogFile> file) {
@@ -87,8 +89,9 @@ void FileSet::Enqueue(Entry& entry) {
   queue_.push_back(&entry);
 }
 
-// Backlogs are read in proportion to their size. Two logs of one period then keep step, and a
-// refusal's line in one is still remembered when its other half comes up in the other.
+// Backlogs are read in the order of their lines' own times, or if they have none, in proportion to
+// their size. Two logs of one period then keep step, and a refusal's line in one is still
+// remembered when its other half comes up in the other.
 Entry* FileSet::Dequeue() {
   constexpr double kLongestWait = 64;  // in turns of the largest backlog
   if (queue_.empty()) return nullptr;
@@ -103,6 +106,16 @@ Entry* FileSet::Dequeue() {
       static_cast<double>(largest) / static_cast<double>(std::max<uint64_t>((*next)->Lag(), 1)),
       kLongestWait);
 
+  // A file with little to read is live, and does not wait for the others.
+  if ((*next)->reached() != kNoTime &&
+      ((*next)->Lag() > kTurnBytes || HasArchiveSuffix((*next)->position().path))) {
+    for (auto other = queue_.begin(); other != queue_.end(); ++other) {
+      const bool is_unread = !(*other)->has_had_turn;
+      if ((is_unread || (*other)->reached() != kNoTime) && (*other)->reached() < (*next)->reached())
+        next = other;
+    }
+  }
+
   // A log's turn goes to its oldest generation.
   const auto age = [](const Entry* entry) {
     return std::tuple(!entry->position().rotated(), entry->seen.version.modified_ns);
@@ -114,6 +127,7 @@ Entry* FileSet::Dequeue() {
   Entry* entry = *next;
   queue_.erase(next);
   entry->queued = false;
+  entry->has_had_turn = true;
   return entry;
 }
 

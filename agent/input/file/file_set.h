@@ -27,6 +27,7 @@ struct Entry : FollowedFile {
   std::string name;      // as a pattern matched it; empty once none does
   FileInfo seen;         // at the last look
   bool queued = false;
+  bool has_had_turn = false;
   bool mismatch = false;      // a read found other bytes before the offset
   bool watched = false;       // it has been seen since the agent started
   bool out_of_sight = false;  // its path no longer leads to it

@@ -1,6 +1,7 @@
 #include "input/file/followed_file.h"
 
 #include <algorithm>
+#include <array>
 
 #include "common/hash.h"
 
@@ -11,6 +12,8 @@ namespace {
 constexpr Duration kNewlinePatience = std::chrono::milliseconds(200);
 // An object that spans lines is given up after this much.
 constexpr Duration kRecordPatience = std::chrono::seconds(2);
+// Zeros with text after them are taken for a hole after this long.
+constexpr Duration kZerosPatience = std::chrono::seconds(2);
 // Counting the lines of a longer history would slow start-up, only to number them in messages.
 constexpr uint64_t kMostHistoryToNumber = uint64_t{4} << 20;
 
@@ -18,7 +21,10 @@ constexpr uint64_t kMostHistoryToNumber = uint64_t{4} << 20;
 
 FollowedFile::Progress FollowedFile::Read(ReadBuffer& buffer, size_t max_line_bytes, Time now) {
   const FileVersion version = file_->Stat().version;
-  if (version != position_.version || last_change_ == kNoTime) last_change_ = now;
+  now_ = now;
+  if (version != position_.version || last_change_ == kNoTime || last_change_ > now) {
+    last_change_ = now;
+  }
   const Duration silence = now - last_change_;
   const uint64_t offset = position_.cursor.offset;
   const bool in_head = position_.in_head() || position_.head_lines.empty();
@@ -35,7 +41,10 @@ FollowedFile::Progress FollowedFile::Read(ReadBuffer& buffer, size_t max_line_by
   if (silence >= kRecordPatience && rest_bytes_ == 0 && !sink_->Flush(false)) {
     cursor.record_start = cursor.offset;
   }
-  return progress;
+  // An archive that is still being written is cut short too.
+  const bool is_damaged = silence >= kRecordPatience && !file_->damage().empty();
+  return is_damaged && !std::exchange(position_.damage_reported, true) ? Progress::kDamaged
+                                                                       : progress;
 }
 
 bool FollowedFile::WantsSettling(Time now) const {
@@ -43,8 +52,38 @@ bool FollowedFile::WantsSettling(Time now) const {
     return silence_acted_on_ < patience && now - last_change_ >= patience;
   };
   const Cursor& cursor = position_.cursor;
-  return (rest_bytes_ > 0 && due(kNewlinePatience)) ||
-         (cursor.record_start != cursor.offset && due(kRecordPatience));
+  const bool may_be_damaged = file_ != nullptr && !file_->damage().empty();
+  return zeros_.has_value() || (rest_bytes_ > 0 && due(kNewlinePatience)) ||
+         ((cursor.record_start != cursor.offset || may_be_damaged) && due(kRecordPatience));
+}
+
+// On NFS a file's size can grow before its bytes arrive, and they read as zeros until they do. To
+// pass over them would lose their lines, and make the file seem another when they came. `bytes`
+// begin at `start`, and the first `overlap` of them have been read before.
+size_t FollowedFile::BytesBeforeZeros(std::string_view bytes, uint64_t start, size_t overlap,
+                                      bool at_end) {
+  // Shorter runs inside a file are part of its text, as in UTF-16.
+  static constexpr std::array<char, 16> kRun{};
+  const std::optional<Zeros> earlier = std::exchange(zeros_, std::nullopt);
+  if ((!at_end && !bytes.ends_with('\0')) || file_->packing() != Packing::kPlain)
+    return bytes.size();
+  const size_t trailing =
+      at_end ? std::max(bytes.find_last_not_of('\0') + 1, overlap) : bytes.size();
+  const size_t first = std::min(bytes.find({kRun.data(), kRun.size()}, overlap), trailing);
+  const bool is_inside_hole = first > 0 && bytes[first - 1] == '\0';
+  if (first == bytes.size() || (is_inside_hole && first != trailing)) return bytes.size();
+
+  Zeros zeros = earlier && earlier->offset == start + first ? *earlier : Zeros{start + first, now_};
+  // A writer without O_APPEND leaves a hole at the start of a file that was truncated.
+  if (zeros.offset == 0 || std::chrono::abs(now_ - zeros.since) >= kZerosPatience) {
+    const FileVersion version = file_->Stat().version;
+    if (zeros.last_in != version && !file_->TextFrom(zeros.offset, kFingerprintBytes).empty()) {
+      return bytes.size();
+    }
+    zeros.last_in = version;
+  }
+  zeros_ = zeros;
+  return first;
 }
 
 // Each read begins with the bytes before the offset, so one system call both proves that this is
@@ -56,11 +95,12 @@ FollowedFile::Progress FollowedFile::ReadTurn(ReadBuffer& buffer, size_t max_lin
   const size_t overlap = std::min<uint64_t>(cursor.offset, kFingerprintBytes);
   const uint64_t start = cursor.offset - overlap;
   const size_t wanted = std::min(overlap + rest_bytes_ + kTurnBytes, buffer.capacity());
-  const std::string_view bytes(buffer.data(), file_->ReadAt(start, buffer.data(), wanted));
+  std::string_view bytes(buffer.data(), file_->ReadAt(start, buffer.data(), wanted));
   if (file_->error() != 0) return Progress::kFailed;
   if (overlap > 0 && Hash(bytes.substr(0, overlap)) != position_.tail_hash)
     return Progress::kMismatch;
 
+  bytes = bytes.substr(0, BytesBeforeZeros(bytes, start, overlap, bytes.size() < wanted));
   const bool at_end = bytes.size() < wanted;
   std::string_view rest = bytes.substr(overlap);
   rest.remove_prefix(FrameLines(rest, max_line_bytes, cursor, *sink_));

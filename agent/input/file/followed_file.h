@@ -18,6 +18,7 @@ class FollowedFile {
     kCaughtUp,
     kMismatch,  // the file no longer has what was read from it: truncated, or its inode reused
     kFailed,    // see file()->error()
+    kDamaged,   // given once for an archive; see file()->damage()
   };
 
   FollowedFile(Position position, std::unique_ptr<LineSink> sink)
@@ -44,6 +45,7 @@ class FollowedFile {
   const Position& position() const { return position_; }
   LogFile* file() { return file_.get(); }
   void SetFile(std::unique_ptr<LogFile> file) { file_ = std::move(file); }
+  Time reached() const { return sink_->reached(); }
   Time last_change() const { return last_change_; }
   void MarkChanged(Time now) { last_change_ = now; }
 
@@ -51,6 +53,7 @@ class FollowedFile {
   enum class Rest { kWait, kTakeIfWhole, kTake };
 
   Progress ReadTurn(ReadBuffer& buffer, size_t max_line_bytes, Rest rest_policy);
+  size_t BytesBeforeZeros(std::string_view bytes, uint64_t start, size_t overlap, bool at_end);
   void Replay(ReadBuffer& buffer, size_t max_line_bytes);
 
   Position position_;
@@ -60,6 +63,15 @@ class FollowedFile {
   size_t rest_bytes_ = 0;  // of an unfinished last line
   Time last_change_ = kNoTime;
   Duration silence_acted_on_{};
+
+  // Zeros that reading has stopped at, because their bytes may be yet to come.
+  struct Zeros {
+    uint64_t offset = 0;
+    Time since = kNoTime;
+    std::optional<FileVersion> last_in;  // no text followed them in this version of the file
+  };
+  std::optional<Zeros> zeros_;
+  Time now_ = kNoTime;  // of the latest Read
 };
 
 }  // namespace throttlewatch

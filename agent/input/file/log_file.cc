@@ -5,7 +5,6 @@
 #include <grp.h>
 #include <pwd.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include <array>
 #include <cerrno>
@@ -56,24 +55,10 @@ int64_t FileClockNs() {
   return Nanoseconds(now);
 }
 
-Packing PackingOf(std::string_view head) {
-  if (head.starts_with("\x1F\x8B")) return Packing::kGzip;
-  // zstd, xz, bzip2, lz4 and zip
-  for (const std::string_view magic :
-       {"\x28\xB5\x2F\xFD", "\xFD\x37zX", "BZh9", "\x04\x22\x4D\x18", "PK\x03\x04"}) {
-    if (head.starts_with(magic)) return Packing::kOther;
-  }
-  return Packing::kPlain;
-}
-
 std::unique_ptr<LogFile> LogFile::Open(const std::string& path) {
   // O_NONBLOCK: if a pipe has just taken the file's name, opening it must not hang.
   Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   return fd ? std::make_unique<LogFile>(std::move(fd)) : nullptr;
-}
-
-LogFile::~LogFile() {
-  if (gzip_ != nullptr) gzclose(gzip_);
 }
 
 FileInfo LogFile::Stat() const {
@@ -84,7 +69,7 @@ FileInfo LogFile::Stat() const {
 
 Packing LogFile::packing() {
   if (packing_) return *packing_;
-  std::array<char, 4> head{};
+  std::array<char, kPackingBytes> head{};
   const size_t size = ReadPlain(0, head.data(), head.size());
   const Packing packing = PackingOf({head.data(), size});
   if (size == head.size()) packing_ = packing;
@@ -97,7 +82,8 @@ size_t LogFile::ReadAt(uint64_t offset, char* out, size_t size) {
     case Packing::kPlain:
       return ReadPlain(offset, out, size);
     case Packing::kGzip:
-      return ReadGzip(offset, out, size);
+    case Packing::kZstd:
+      return ReadArchive(offset, out, size);
     default:
       return 0;
   }
@@ -115,18 +101,14 @@ size_t LogFile::ReadPlain(uint64_t offset, char* out, size_t size) {
   return got < 0 ? 0 : static_cast<size_t>(got);
 }
 
-size_t LogFile::ReadGzip(uint64_t offset, char* out, size_t size) {
-  // An archive that is still being written is inflated afresh once it has grown.
+size_t LogFile::ReadArchive(uint64_t offset, char* out, size_t size) {
+  // An archive that is still being written is unpacked afresh once it has grown.
   const FileVersion version = Stat().version;
-  if (gzip_ == nullptr || offset < window_start_ || version != gzip_version_) {
-    if (gzip_ != nullptr) gzclose(gzip_);
+  if (archive_ == nullptr || offset < window_start_ || version != archive_version_ ||
+      archive_->error() != 0) {
     lseek(fd_.get(), 0, SEEK_SET);
-    gzip_ = gzdopen(fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0), "rb");
-    if (gzip_ == nullptr) {
-      error_ = EMFILE;
-      return 0;
-    }
-    gzip_version_ = version;
+    archive_ = std::make_unique<Unpacker>(fd_.get());
+    archive_version_ = version;
     window_.clear();
     window_start_ = 0;
   }
@@ -138,10 +120,10 @@ size_t LogFile::ReadGzip(uint64_t offset, char* out, size_t size) {
     constexpr unsigned kStep = 1 << 16;
     const size_t held = window_.size();
     window_.resize(held + kStep);
-    const int got = gzread(gzip_, &window_[held], kStep);
-    window_.resize(held + static_cast<size_t>(std::max(got, 0)));
-    if (got <= 0) break;
+    window_.resize(held + archive_->Read(&window_[held], kStep));
+    if (window_.size() == held) break;
   }
+  error_ = archive_->error();
   return window_.copy(out, size);
 }
 
@@ -151,8 +133,8 @@ uint64_t LogFile::SkipHole(uint64_t offset) {
   return data < 0 ? offset : static_cast<uint64_t>(data);
 }
 
-std::string LogFile::Head(size_t size) {
-  for (uint64_t offset = 0;;) {
+std::string LogFile::TextFrom(uint64_t offset, size_t size) {
+  while (true) {
     std::string text = ReadAt(offset, size);
     const size_t nuls = std::min(text.find_first_not_of('\0'), text.size());
     if (nuls == 0) return text;

@@ -1,4 +1,4 @@
-// One open log, plain or gzipped, read by position. One thread.
+// One open log, plain or packed, read by position. One thread.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +9,7 @@
 
 #include "common/descriptor.h"
 #include "common/time.h"
-
-struct gzFile_s;
+#include "input/unpacker.h"
 
 namespace throttlewatch {
 
@@ -41,45 +40,43 @@ std::optional<FileInfo> StatFile(const std::string& path);
 // The clock that stamps files, which lags the precise one by up to a tick.
 int64_t FileClockNs();
 
-enum class Packing : uint8_t { kPlain, kGzip, kOther };
-
-// Judged from a file's first bytes.
-Packing PackingOf(std::string_view head);
-
 class LogFile {
  public:
   // Null, with errno set, if it cannot be opened.
   static std::unique_ptr<LogFile> Open(const std::string& path);
 
   explicit LogFile(Descriptor fd) : fd_(std::move(fd)) {}
-  ~LogFile();
 
   FileInfo Stat() const;
   Packing packing();
 
   // Reads up to `size` bytes of the log's text, and fewer only at its end or on an error, which
-  // error() then gives. In a gzip file, going back further than the last read starts from the top.
+  // error() then gives. In an archive, going back further than the last read starts from the top.
   size_t ReadAt(uint64_t offset, char* out, size_t size);
   std::string ReadAt(uint64_t offset, size_t size);
   int error() const { return error_; }
 
+  // See Unpacker::damage. It shows only once reading has come that far.
+  std::string_view damage() const { return archive_ != nullptr ? archive_->damage() : ""; }
+
   // The first offset from `offset` on that the file system does not know to be a hole.
   uint64_t SkipHole(uint64_t offset);
 
-  // Up to `size` bytes from the first that is not NUL.
-  std::string Head(size_t size);
+  // Up to `size` bytes, from the first at or after `offset` that is not NUL.
+  std::string TextFrom(uint64_t offset, size_t size);
+  std::string Head(size_t size) { return TextFrom(0, size); }
 
  private:
   size_t ReadPlain(uint64_t offset, char* out, size_t size);
-  size_t ReadGzip(uint64_t offset, char* out, size_t size);
+  size_t ReadArchive(uint64_t offset, char* out, size_t size);
 
   Descriptor fd_;
   std::optional<Packing> packing_;
   int error_ = 0;
 
-  gzFile_s* gzip_ = nullptr;
-  FileVersion gzip_version_;
-  std::string window_;  // the text that was last inflated
+  std::unique_ptr<Unpacker> archive_;
+  FileVersion archive_version_;
+  std::string window_;  // the text that was last unpacked
   uint64_t window_start_ = 0;
 };
 

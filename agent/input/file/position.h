@@ -31,7 +31,8 @@ struct Position {
   int64_t read_modified_ns = 0;  // the file's time when the offset last moved
   // Hashes of the first lines read. They identify a copy that ends before the offset.
   std::vector<uint32_t> head_lines;
-  bool deleted = false;  // then it is no surprise that a restart cannot find it
+  bool deleted = false;          // then it is no surprise that a restart cannot find it
+  bool damage_reported = false;  // it is an archive that cannot be unpacked to its end
 
   bool rotated() const { return path != origin; }
 

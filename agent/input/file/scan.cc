@@ -46,6 +46,7 @@ class Scanner {
   };
 
   void Discover(const std::string& pattern) {
+    followed_.activity->Begin(pattern);
     if (followed_.since_ns.emplace(pattern, options_.file_clock_ns()).second) {
       finds_.new_inputs.insert(pattern);
       ++followed_.revision;
@@ -72,6 +73,7 @@ class Scanner {
   // Finds where a followed file is now, and whether it is still the same log.
   void Locate(Entry& entry) {
     Position& position = entry.position();
+    followed_.activity->Begin(position.input);
     const auto match = matches_.find(position.id);
     const bool matched = match != matches_.end();
     std::optional<FileInfo> info = matched ? match->second.info : StatFile(position.path);
@@ -113,7 +115,7 @@ class Scanner {
   // A file that cannot be opened is given the benefit of the doubt; reading it reports the error.
   bool StillFits(Entry& entry) {
     LogFile* file = files_.Open(entry);
-    return file == nullptr || file->packing() == Packing::kGzip || Fits(entry.position(), *file) ||
+    return file == nullptr || IsArchive(file->packing()) || Fits(entry.position(), *file) ||
            file->error() != 0;
   }
 
@@ -143,6 +145,7 @@ class Scanner {
   }
 
   void AddStranger(const FileId& id, const Match& match) {
+    followed_.activity->Begin(*match.input);
     Stranger& stranger = finds_.strangers.emplace_back();
     stranger.path = stranger.origin = RealPath(match.name);
     stranger.name = match.name;
@@ -156,9 +159,12 @@ class Scanner {
   }
 
   void SearchSiblings() {
-    std::set<std::string> folders;
-    for (const auto& [origin, search] : followed_.searches) folders.insert(FolderOf(origin));
-    for (const std::string& folder : folders) {
+    std::map<std::string, std::string> folders;  // each with an input that has a log in it
+    for (const auto& [origin, search] : followed_.searches) {
+      folders.emplace(FolderOf(origin), search.input);
+    }
+    for (const auto& [folder, input] : folders) {
+      followed_.activity->Begin(input);
       const auto& listing = finds_.listings[folder] = ListFolder(folder);
       for (const std::string& path : listing) ConsiderSibling(path);
     }

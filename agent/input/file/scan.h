@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "common/notice.h"
+#include "input/activity.h"
 #include "input/file/file_set.h"
 #include "input/file/ledger.h"
 
@@ -44,6 +45,7 @@ struct Followed {
   std::map<std::string, int64_t> inherited_since_ns;
   uint64_t gaps = 0;
   uint64_t revision = 0;
+  std::shared_ptr<Activity> activity = std::make_shared<Activity>();
 };
 
 struct ScanReport {

@@ -38,6 +38,7 @@ void Tailer::DropUnwanted() {
   };
   std::map<std::string, const std::string*> input_of;
   for (const std::string& pattern : options_.patterns) {
+    followed_.activity->Begin(pattern);
     for (const std::string& name : Expand(pattern).paths)
       input_of.try_emplace(RealPath(name), &pattern);
   }
@@ -106,6 +107,7 @@ void Tailer::Wake(const std::string& path) {
 void Tailer::Turn(Time now) {
   Entry* entry = followed_.files.Dequeue();
   if (entry == nullptr || entry->mismatch) return;
+  followed_.activity->Begin(entry->position().input);
   if (followed_.files.Open(*entry) == nullptr) {
     wants_poll_ = wants_poll_ || errno == ENOENT;
     entry->error = errno == ENOENT ? 0 : errno;
@@ -121,6 +123,12 @@ void Tailer::Turn(Time now) {
   entry->error = progress == FollowedFile::Progress::kFailed ? entry->file()->error() : 0;
   if (progress == FollowedFile::Progress::kMore) followed_.files.Enqueue(*entry);
   if (progress == FollowedFile::Progress::kMismatch) entry->mismatch = wants_poll_ = true;
+  if (progress == FollowedFile::Progress::kDamaged) {
+    ++followed_.gaps;
+    notices_(Level::kWarning,
+             fmt::format("the archive {} is {}; any lines after byte {} of its text are lost",
+                         position.path, entry->file()->damage(), position.cursor.offset));
+  }
   if (mark() == before) return;
   ++followed_.revision;
   // With no more than a banner read, nothing could show that the file was copied and truncated.
@@ -130,6 +138,7 @@ void Tailer::Turn(Time now) {
 std::set<std::string> Tailer::Folders() const {
   std::set<std::string> folders;
   for (const std::string& pattern : options_.patterns) {
+    followed_.activity->Begin(pattern);
     std::string folder = FolderOf(pattern);
     while (HasWildcard(folder)) folder = FolderOf(folder);
     folders.insert(RealPath(folder));

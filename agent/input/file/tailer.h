@@ -37,6 +37,10 @@ class Tailer {
 
   Positions Save() const;
   std::vector<InputStatus> Status() const;
+  // It names the input in hand from the start of SetOptions, Poll, Turn or Folders. The owner ends
+  // it.
+  const std::shared_ptr<Activity>& activity() const { return followed_.activity; }
+
   uint64_t gaps() const { return followed_.gaps; }
 
   // Rises whenever Save would give something new.

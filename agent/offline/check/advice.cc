@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "event/event.h"
 #include "offline/check/advisers.h"
+#include "offline/logs/log_reader.h"
 
 namespace throttlewatch {
 namespace {
@@ -71,6 +72,9 @@ Advice Advise(const Survey& survey) {
   std::vector<CheckFinding> findings;
   AdviseOnStatusKeys(survey, trials, findings);
   AdviseOnNothingCounted(survey, findings);
+  for (const std::string& fault : survey.faults) {
+    findings.push_back({"unreadable_log", DescribeLeftOut(fault)});
+  }
   AdviseOnSuspects(survey, trials, findings);
   AdviseOnCallers(survey, trials, findings);
   AdviseOnValues(survey, trials, findings);

@@ -28,8 +28,12 @@ class Surveyor final : private Inspector, private LineSink {
     survey_.samples.emplace_back(sample_bytes);
     usage_.StartLog();
     survey_.files.push_back(source.name());
-    LogReader reader(log.path, log.options.max_line_bytes, *this);
-    while (reader.ReadChunk()) {
+    try {
+      LogReader reader(log.path, log.options.max_line_bytes, *this);
+      while (reader.ReadChunk()) {
+      }
+    } catch (const UserError& error) {
+      survey_.faults.emplace_back(error.what());
     }
     suspects_.EndLog();
     source_ = nullptr;
@@ -81,6 +85,7 @@ class Surveyor final : private Inspector, private LineSink {
     return unfinished;
   }
   void Oversized(const LinePlace& place) override { source_->Oversized(place); }
+  void OversizedArray(const LinePlace& place) override { source_->OversizedArray(place); }
   bool IsWhole(std::string_view text) override { return source_->IsWhole(text); }
   bool Flush(bool at_end) override { return source_->Flush(at_end); }
   void SetMuted(bool muted) override { source_->SetMuted(muted); }
@@ -172,6 +177,7 @@ Survey SurveyLogs(const std::vector<SurveyedLog>& logs, const TallyOptions& opti
                   std::clamp(kAllSamplesBytes / logs.size(), kLeastSampleBytes, kMostSampleBytes));
   }
   Survey survey = surveyor.Take();
+  if (!logs.empty() && survey.faults.size() == logs.size()) throw UserError(survey.faults.front());
   survey.tally_options = options;
   return survey;
 }

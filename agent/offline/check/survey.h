@@ -54,6 +54,7 @@ struct Survey {
   std::vector<std::string> files;
   std::vector<LogSample> samples;
 
+  std::vector<std::string> faults;  // why some logs could not be read, or not to their end
   TallyOptions tally_options;
   bool has_config = false;  // the logs' options come from the user's config file
 
@@ -72,7 +73,7 @@ struct Survey {
 // The field whose unit a remark asks for, or kNone if the cause is about something else.
 Field FieldLackingUnit(Cause cause);
 
-// Throws UserError if a log cannot be read.
+// Throws UserError if none of the logs can be read.
 Survey SurveyLogs(const std::vector<SurveyedLog>& logs, const TallyOptions& options, Time now);
 
 }  // namespace throttlewatch

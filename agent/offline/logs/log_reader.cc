@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include <cerrno>
 #include <set>
 
 #include "common/glob.h"
-#include "common/notice.h"
+#include "common/text.h"
 #include "input/file/log_file.h"
 
 namespace throttlewatch {
@@ -17,9 +16,18 @@ namespace {
 
 constexpr std::string_view kStandardInput = "-";
 
+Descriptor OpenLog(const std::string& path) {
+  Descriptor file(path == kStandardInput ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                         : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  const int error = errno;
+  if (!file) throw UserError(DescribeReadError(LogName(path), error));
+  return file;
+}
+
 }  // namespace
 
-std::vector<FoundLog> FindLogs(const std::vector<std::string>& patterns) {
+std::vector<FoundLog> FindLogs(const std::vector<std::string>& patterns,
+                               const NoticeSink& notices) {
   std::vector<FoundLog> logs;
   std::set<FileId> seen;
   for (const std::string& pattern : patterns) {
@@ -33,10 +41,20 @@ std::vector<FoundLog> FindLogs(const std::vector<std::string>& patterns) {
       struct stat status {};
       if ((path == kStandardInput ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) !=
           0) {
-        throw UserError(DescribeReadError(LogName(path), errno));
+        if (path == pattern) throw UserError(DescribeReadError(LogName(path), errno));
+        notices(Level::kWarning, DescribeReadError(path, errno));
+        continue;
       }
       if (S_ISDIR(status.st_mode)) {
         if (path == pattern) throw UserError(DescribeReadError(LogName(path), EISDIR));
+        continue;
+      }
+      if (path != pattern && !S_ISREG(status.st_mode)) {
+        notices(
+            Level::kWarning,
+            fmt::format(
+                "leaving out {}: it is a pipe, a socket or a device; to read it, name it by itself",
+                path));
         continue;
       }
       found = true;
@@ -49,56 +67,44 @@ std::vector<FoundLog> FindLogs(const std::vector<std::string>& patterns) {
 
 std::string LogName(const std::string& path) { return path == kStandardInput ? "stdin" : path; }
 
-void LogReader::Close::operator()(gzFile_s* file) const { gzclose(file); }
+std::string DescribeLeftOut(const std::string& fault) {
+  return fmt::format("Some lines are left out: {}.", Printable(fault));
+}
 
 LogReader::LogReader(const std::string& path, size_t max_line_bytes, LineSink& sink)
-    : name_(LogName(path)), framer_(max_line_bytes, sink) {
-  Descriptor fd(path == kStandardInput ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                       : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    : name_(LogName(path)),
+      file_(OpenLog(path)),
+      unpacker_(file_.get()),
+      framer_(max_line_bytes, sink) {
   struct stat status {};
-  if (!fd || fstat(fd.get(), &status) != 0) throw UserError(DescribeReadError(name_, errno));
-  if (S_ISREG(status.st_mode)) size_ = status.st_size;
-  // zlib passes on what is not gzip as it is, and reads it straight into the framer.
-  file_.reset(gzdopen(fd.get(), "rb"));
-  if (file_ == nullptr) throw std::bad_alloc();
-  fd.Release();
+  if (fstat(file_.get(), &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
 }
 
 bool LogReader::ReadChunk(size_t bytes) {
   if (ended_) return false;
-  const int got =
-      gzread(file_.get(), framer_.space(), static_cast<unsigned>(std::min(bytes, kTurnBytes)));
-  if (got <= 0) {
-    ended_ = true;
-    ThrowIfFailed();
-    framer_.Finish();
-    return false;
+  const size_t size = unpacker_.Read(framer_.space(), std::min(bytes, kTurnBytes));
+  if (size > 0) {
+    framer_.Commit(size);
+    return true;
   }
-  const auto size = static_cast<size_t>(got);
-  if (!std::exchange(started_, true) && PackingOf({framer_.space(), size}) != Packing::kPlain) {
-    ended_ = true;
-    throw UserError(fmt::format(
-        "cannot read {}: it is packed with something other than one gzip; unpack it, or pipe its "
-        "text to `-`",
-        name_));
-  }
-  framer_.Commit(size);
-  return true;
-}
-
-uint64_t LogReader::position() const {
-  return static_cast<uint64_t>(std::max<z_off_t>(gzoffset(file_.get()), 0));
+  ended_ = true;
+  ThrowIfFailed();
+  framer_.Finish();
+  return false;
 }
 
 void LogReader::ThrowIfFailed() const {
-  const int system_error = errno;
-  int error = Z_OK;
-  gzerror(file_.get(), &error);
-  if (error == Z_OK) return;
-  if (error == Z_ERRNO) throw UserError(DescribeReadError(name_, system_error));
-  throw UserError(
-      fmt::format("cannot read {}: its gzip data is {}; `zcat` can pipe what is left to `-`", name_,
-                  error == Z_BUF_ERROR ? "cut short" : "damaged"));
+  if (unpacker_.error() != 0) throw UserError(DescribeReadError(name_, unpacker_.error()));
+  if (unpacker_.packing() == Packing::kOther) {
+    throw UserError(
+        fmt::format("cannot read {}: it is packed with something other than gzip or zstd; unpack "
+                    "it, or pipe its text to `-`",
+                    name_));
+  }
+  if (unpacker_.damage().empty()) return;
+  throw UserError(fmt::format("cannot read {} to its end: its {} data is {}", name_,
+                              unpacker_.packing() == Packing::kGzip ? "gzip" : "zstd",
+                              unpacker_.damage()));
 }
 
 }  // namespace throttlewatch

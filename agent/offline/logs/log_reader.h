@@ -1,6 +1,6 @@
-// Reads logs at rest: files, globs, gzip, pipes and standard input. Its user asks for each chunk,
-// so it can merge several logs, or show progress. One thread; a reader holds one line and one
-// chunk.
+// Reads logs at rest: files, globs, archives, pipes and standard input. Its user asks for each
+// chunk, so it can merge several logs, or show progress. One thread; a reader holds one line and
+// one chunk.
 #pragma once
 
 #include <cstdint>
@@ -9,9 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "common/descriptor.h"
+#include "common/notice.h"
 #include "input/framer.h"
-
-struct gzFile_s;
+#include "input/unpacker.h"
 
 namespace throttlewatch {
 
@@ -21,11 +22,15 @@ struct FoundLog {
 };
 
 // The logs that paths and globs name, in their order, and each once however many names it has.
-// Throws UserError if one names nothing.
-std::vector<FoundLog> FindLogs(const std::vector<std::string>& patterns);
+// Throws UserError if one names nothing. A pipe or a device that a glob matches could be read for
+// ever, so it is left out, with a notice.
+std::vector<FoundLog> FindLogs(const std::vector<std::string>& patterns, const NoticeSink& notices);
 
 // What to call a log in a message.
 std::string LogName(const std::string& path);
+
+// A sentence for a result that goes on without a log, given what LogReader threw.
+std::string DescribeLeftOut(const std::string& fault);
 
 class LogReader {
  public:
@@ -36,22 +41,18 @@ class LogReader {
   // ended and the sink is flushed. Throws UserError, after the lines that came before the fault.
   bool ReadChunk(size_t bytes = kTurnBytes);
 
-  // Both are in bytes as stored, so before inflating. A pipe has no size.
-  uint64_t position() const;
+  // Both are in bytes as stored, so before unpacking. A pipe has no size.
+  uint64_t position() const { return unpacker_.position(); }
   std::optional<uint64_t> size() const { return size_; }
 
  private:
-  struct Close {
-    void operator()(gzFile_s* file) const;
-  };
-
   void ThrowIfFailed() const;
 
   std::string name_;
-  std::unique_ptr<gzFile_s, Close> file_;
+  Descriptor file_;
+  Unpacker unpacker_;
   std::optional<uint64_t> size_;
   StreamFramer framer_;
-  bool started_ = false;
   bool ended_ = false;
 };
 

@@ -16,7 +16,7 @@ constexpr size_t kWitnesses = 9;
 // At either end of a log there are witnesses on one side only, so it takes more to be a stray.
 constexpr Duration kSuspectJumpAtEnd = std::chrono::days(45);
 constexpr size_t kChunkBudgetBytes = size_t{2} << 20;
-constexpr size_t kLeastChunkBytes = size_t{4} << 10;
+constexpr size_t kLeastChunkBytes = size_t{1} << 10;
 
 TallyOptions WithoutEviction(TallyOptions options) {
   options.idle_after = std::chrono::years(20000);
@@ -31,9 +31,13 @@ class MergedLogs::Feed final : private Inspector {
   Feed(MergedLogs& merge, size_t index)
       : merge_(merge),
         index_(index),
-        source_(merge.pipeline_, log().input, LogName(log().path), this),
-        reader_(std::in_place, log().path, log().options.max_line_bytes, source_),
-        size_(reader_->size()) {}
+        source_(merge.pipeline_, log().input, LogName(log().path), this) {
+    try {
+      size_ = reader_.emplace(log().path, log().options.max_line_bytes, source_).size();
+    } catch (const UserError& error) {
+      merge_.coverage_.faults.emplace_back(error.what());
+    }
+  }
 
   std::optional<uint64_t> size() const { return size_; }
 
@@ -85,8 +89,13 @@ class MergedLogs::Feed final : private Inspector {
     for (size_t i = next_; i < count_ && next_ > 0; ++i) std::swap(held_[i - next_], held_[i]);
     count_ -= std::exchange(next_, 0);
     const ReadRequest& request = merge_.request_;
-    const bool more =
-        reader_->ReadChunk(std::max(kLeastChunkBytes, kChunkBudgetBytes / request.logs.size()));
+    bool more = false;
+    try {
+      more =
+          reader_->ReadChunk(std::max(kLeastChunkBytes, kChunkBudgetBytes / request.logs.size()));
+    } catch (const UserError& error) {
+      merge_.coverage_.faults.emplace_back(error.what());
+    }
     if (request.progress) {
       const uint64_t position = reader_->position();
       merge_.bytes_done_ += position - std::exchange(position_, position);
@@ -184,6 +193,8 @@ Coverage MergedLogs::Read(const Visit& visit, const Filter& only) {
     const auto next = feeds[index]->Advance(turns.empty() ? Time::max() : turns.top().first);
     if (next) turns.emplace(*next, index);
   }
+  if (!feeds.empty() && coverage_.faults.size() == feeds.size())
+    throw UserError(coverage_.faults.front());
   coverage_.totals = pipeline_.tally().totals();
   return coverage_;
 }
@@ -211,7 +222,10 @@ std::vector<std::string> Caveats(const Coverage& coverage) {
   const auto note = [&notes](uint64_t count, const std::string& text) {
     if (count > 0) notes.push_back(Plural(count, "line") + " " + text);
   };
+  for (const std::string& fault : coverage.faults) notes.push_back(DescribeLeftOut(fault));
   const Totals& totals = coverage.totals;
+  const auto arrays = static_cast<size_t>(Cause::kOversizedArray);
+  note(totals.causes[arrays], Say("could not be read: {}.", kCauses[arrays].explanation));
   if (coverage.events == 0) {
     notes.emplace_back(coverage.outside > 0
                            ? "No event lies between --since and --until."
@@ -225,7 +239,7 @@ std::vector<std::string> Caveats(const Coverage& coverage) {
   note(coverage.rewinds,
        "came out of order by minutes or more, so retries and peaks may be misjudged. Name each "
        "file instead of joining them, and put the oldest line first.");
-  note(totals.Lines(Result::kMalformed) + totals.Lines(Result::kOversized),
+  note(totals.Lines(Result::kMalformed) + totals.Lines(Result::kOversized) - totals.causes[arrays],
        "could not be read. `throttlewatch check FILE` shows why.");
   if (totals.overflow[static_cast<size_t>(Overflow::kCaller)] > 0) {
     notes.push_back(Say("Callers past `limits.callers` are added up as {}.", kOverflowLabel));

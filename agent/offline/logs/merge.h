@@ -37,6 +37,7 @@ struct Origin {
 // What the logs held, and how far their times can be trusted.
 struct Coverage {
   std::vector<std::string> files;
+  std::vector<std::string> faults;  // why some of them could not be read, or not to their end
   Totals totals;
   Time first = kNoTime;
   Time last = kNoTime;
@@ -58,7 +59,7 @@ class MergedLogs {
   explicit MergedLogs(const ReadRequest& request);
 
   // Once only. With `only`, other events are not counted. A Caller stays where it is for as long as
-  // this object lasts. Throws UserError.
+  // this object lasts. Throws UserError if none of the logs can be read.
   Coverage Read(const Visit& visit, const Filter& only = {});
 
  private:

@@ -31,6 +31,20 @@ tests:
                 alerts.
               runbook_url: /usr/share/doc/throttlewatch/runbooks.md#throttlewatchdown
 
+  - name: a stuck input is named
+    interval: 1m
+    input_series:
+      - series: throttlewatch_input_stuck{instance="h1",input="/mnt/a.log"}
+        values: 0 1x4
+      - series: throttlewatch_input_stuck{instance="h1",input="/var/b.log"}
+        values: 0x5
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 3m
+        exp_samples:
+          - labels: ALERTS{alertname="ThrottlewatchInputStuck",alertstate="firing",severity="critical",instance="h1",input="/mnt/a.log"}
+            value: 1
+
   - name: one that never answered is known by its job
     interval: 1m
     input_series:

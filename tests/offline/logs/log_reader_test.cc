@@ -34,6 +34,10 @@ std::vector<std::string> LinesOf(const std::string& path) {
   return sink.lines;
 }
 
+std::vector<FoundLog> LogsNamed(const std::vector<std::string>& patterns) {
+  return FindLogs(patterns, [](Level, const std::string& notice) { ADD_FAILURE() << notice; });
+}
+
 void AppendGzip(const std::string& path, const std::string& text) {
   gzFile file = gzopen(path.c_str(), "ab");
   gzputs(file, text.c_str());
@@ -71,10 +75,10 @@ TEST(LogReader, RefusesWhatItCannotUnpack) {
   WriteFile(dir / "cut", bytes.substr(0, bytes.size() - 10));
   bytes[bytes.size() - 6] ^= 1;
   WriteFile(dir / "damaged", bytes);
-  WriteFile(dir / "zstd", "\x28\xB5\x2F\xFD....");
+  WriteFile(dir / "bzip2", "BZh1....");
   EXPECT_THAT([&] { LinesOf(dir / "cut"); }, ThrowsMessage<UserError>(HasSubstr("is cut short")));
   EXPECT_THAT([&] { LinesOf(dir / "damaged"); }, ThrowsMessage<UserError>(HasSubstr("is damaged")));
-  EXPECT_THAT([&] { LinesOf(dir / "zstd"); }, ThrowsMessage<UserError>(HasSubstr("unpack it")));
+  EXPECT_THAT([&] { LinesOf(dir / "bzip2"); }, ThrowsMessage<UserError>(HasSubstr("unpack it")));
 }
 
 TEST(FindLogs, NamesEachFileOnceAndPassesOverAGlobsFolders) {
@@ -82,16 +86,16 @@ TEST(FindLogs, NamesEachFileOnceAndPassesOverAGlobsFolders) {
   for (const char* name : {"a.log", "b.log", "folder.log/c"}) WriteFile(dir / name, "");
   std::filesystem::create_symlink(dir / "a.log", dir / "link.log");
   std::vector<std::string> paths;
-  for (const FoundLog& log : FindLogs({dir / "b.log", dir / "*.log"})) paths.push_back(log.path);
+  for (const FoundLog& log : LogsNamed({dir / "b.log", dir / "*.log"})) paths.push_back(log.path);
   EXPECT_THAT(paths, ElementsAre(dir / "b.log", dir / "a.log"));
 }
 
 TEST(FindLogs, SaysWhyANameGivesNothing) {
   const TempDir dir;
-  EXPECT_THAT([&] { FindLogs({dir / "a"}); }, ThrowsMessage<UserError>(HasSubstr("No such file")));
-  EXPECT_THAT([&] { FindLogs({dir / "*"}); },
+  EXPECT_THAT([&] { LogsNamed({dir / "a"}); }, ThrowsMessage<UserError>(HasSubstr("No such file")));
+  EXPECT_THAT([&] { LogsNamed({dir / "*"}); },
               ThrowsMessage<UserError>(HasSubstr("no file matches")));
-  EXPECT_THAT([&] { FindLogs({dir.path()}); }, ThrowsMessage<UserError>(HasSubstr("is a folder")));
+  EXPECT_THAT([&] { LogsNamed({dir.path()}); }, ThrowsMessage<UserError>(HasSubstr("is a folder")));
 }
 
 }  // namespace

@@ -1,0 +1,71 @@
+// Preloaded into the agent, this makes system calls hang or fail. Each fault lasts while a file of
+// its name is in the agent's working folder; see support/faults.h.
+#include <dlfcn.h>
+#include <netdb.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+
+namespace {
+
+constexpr useconds_t kPauseMicroseconds = 50'000;
+
+bool IsOn(const char* fault) { return access(fault, F_OK) == 0; }
+
+void HangWhile(const char* fault) {
+  while (IsOn(fault)) usleep(kPauseMicroseconds);
+}
+
+template <typename Function>
+Function* Real(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+int stat(const char* path, struct stat* status) noexcept {
+  if (std::strstr(path, "/mount/") != nullptr) HangWhile("fault-dead-mount");
+  return Real<int(const char*, struct stat*)>("stat")(path, status);
+}
+
+int fdatasync(int fd) {
+  HangWhile("fault-hung-sync");
+  return Real<int(int)>("fdatasync")(fd);
+}
+
+ssize_t pread(int fd, void* out, size_t size, off_t offset) {
+  if (unlink("fault-one-read-error") == 0) {
+    errno = EIO;
+    return -1;
+  }
+  if (IsOn("fault-slow-reads")) usleep(kPauseMicroseconds);
+  return Real<ssize_t(int, void*, size_t, off_t)>("pread")(fd, out, size, offset);
+}
+
+int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  static auto* const kReal = Real<int(clockid_t, timespec*)>("clock_gettime");
+  constexpr time_t kThreeDays = time_t{3} * 24 * 3600;
+  const int result = kReal(clock, time);
+  if (clock == CLOCK_REALTIME && IsOn("fault-three-days-ago")) time->tv_sec -= kThreeDays;
+  return result;
+}
+
+// "PORT.silent-first.test" has two addresses on loopback, and the first has that other port.
+int getaddrinfo(const char* name, const char* service, const addrinfo* hints, addrinfo** found) {
+  auto* const real = Real<decltype(getaddrinfo)>("getaddrinfo");
+  const char* suffix = name != nullptr ? std::strstr(name, ".silent-first.test") : nullptr;
+  if (suffix == nullptr) return real(name, service, hints, found);
+  char* port = strndup(name, static_cast<size_t>(suffix - name));
+  const int result = real("127.0.0.1", port, hints, found);
+  std::free(port);
+  return result != 0 ? result : real("127.0.0.1", service, hints, &(*found)->ai_next);
+}
+}
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
