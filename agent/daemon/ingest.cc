@@ -135,12 +135,7 @@ Capture Ingest::Take(Audience audience, const std::function<bool(uint64_t)>& is_
         view.snapshot, tally.Recall(now), tailer_->Save(), view.input_totals, 0, *alerts_});
     fleeting_captured_ = FleetingCount();
   }
-  // Prometheus takes whatever a counter gains between two scrapes for recent. So after a long
-  // downtime it sees no row until the old lines are in, and has no earlier sample in its window.
-  if (audience == Audience::kPrometheus && pipeline_.catch_up() &&
-      pipeline_.catch_up()->MayHaveOldLines()) {
-    view.snapshot = std::make_shared<Snapshot>(Snapshot{now, view.snapshot->totals});
-  }
+  view.has_old_backlog = pipeline_.catch_up() && pipeline_.catch_up()->MayHaveOldLines();
   view.snapshot_seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return capture;

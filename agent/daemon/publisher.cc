@@ -116,8 +116,7 @@ void Publisher::OnDeadline(uint64_t round) {
 void Publisher::EndRound(uint64_t round) {
   if (round != round_) return;
   View view = std::exchange(capture_, {}).view;
-  // What Prometheus is shown at a catch-up has no rows, and so is not fit for alerts.
-  if (!served_.front().request.for_prometheus) last_view_ = view;
+  last_view_ = view;
   if (RoundHasScraper()) last_scraped_view_ = view;
   last_view_.alerts = last_scraped_view_.alerts = nullptr;
   Serve(std::move(view));

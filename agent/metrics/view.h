@@ -23,6 +23,7 @@ struct View {
   std::optional<bool> state_healthy;  // empty with no state
   uint64_t state_failures = 0;
   bool reload_succeeded = true;
+  bool has_old_backlog = false;  // lines from a long downtime are still being read
   // The input that reading is stuck on, if any. The rest of the view is then from before that.
   std::string stuck_input;
   std::optional<uint64_t> scrapes_seen;  // see Snapshot::Introduces

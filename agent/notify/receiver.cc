@@ -138,7 +138,10 @@ void Receiver::OnReply(const Alerts& sent, size_t size, const HttpReply& reply) 
   } else {
     ++status_.failures;
     waits_for_rejected_ = RejectsContent(reply);
-    if (waits_for_rejected_) rejected_.insert(sent.begin()->first);
+    if (waits_for_rejected_) {
+      rejected_.insert(sent.begin()->first);
+      batch_limit_ = SIZE_MAX;
+    }
     const double backoff =
         std::min(std::ldexp(1.0, std::min(failures_in_a_row_++, 20)), Seconds(kLongestBackoff));
     LimitReader limits;

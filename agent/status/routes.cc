@@ -68,6 +68,12 @@ class LargeRoutes : public std::enable_shared_from_this<LargeRoutes> {
       view.snapshot = newest;
     }
     newest_snapshot_ = view.snapshot;
+    // Prometheus takes whatever a counter gains between two scrapes for recent. So after a long
+    // downtime it sees no row until the old lines are in, and has no earlier sample in its window.
+    if (for_prometheus && view.has_old_backlog) {
+      view.snapshot =
+          std::make_shared<Snapshot>(Snapshot{view.snapshot->taken_at, view.snapshot->totals});
+    }
     // Anyone else is shown true values, as if it had seen every series.
     view.scrapes_seen =
         for_prometheus ? scrapers_.Show(request, view.snapshot->totals.scrapes) : UINT64_MAX;

@@ -176,7 +176,7 @@ TEST_F(Notifications, AnAlertThatIsRejectedDoesNotBlockTheNext) {
   };
   EXPECT_EQ(only_severity(1), "critical");
   EXPECT_EQ(only_severity(2), "warning");
-  EXPECT_EQ(only_severity(3), "critical");
+  EXPECT_THAT(webhook.requests()[3].body, testing::HasSubstr("critical"));
 }
 
 TEST_F(Notifications, TheServicesOwnAnswerDecidesAndIsQuotedWithoutSecrets) {
