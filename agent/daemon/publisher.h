@@ -43,7 +43,7 @@ class Publisher {
   void AskForCapture();
   void OnCapture(Capture capture);
   void RepeatLastView();
-  void Serve(View view);
+  void Serve(View given);
   void OnDeadline(uint64_t round);
   void EndRound(uint64_t round);
   void Write(const Capture& capture);
