@@ -48,6 +48,26 @@ TEST(DeadMount, IsNamedWhileScrapesAlertsAndSigtermGoOn) {
   EXPECT_EQ(agent.Stop(SIGTERM), 0);
 }
 
+TEST(LargeArchive, DoesNotHoldUpScrapesWhileItIsUnpacked) {
+  const TempDir dir;
+  Agent agent(dir, {"app.log"}, ProgramWithFaults());
+  const std::string read = RequestLines("s", "read", 5);
+  AppendFile(dir / "app.log", read);
+  ASSERT_TRUE(agent.Shows("requests_total", {}, 5));
+  {
+    const Fault fault(dir, "endless-archive");
+    const Fault armed(dir, "endless-archive-armed");
+    agent.process().Pause();
+    WriteFile(dir / "app.log.1.gz", RunCommand({"gzip"}, read + RequestLine("s", "unread")).out);
+    WriteFile(dir / "app.log", "");
+    agent.process().Resume();
+    ASSERT_TRUE(
+        WaitFor([&] { return !std::filesystem::exists(dir / "fault-endless-archive-armed"); }));
+    EXPECT_EQ(agent.Scrape().Sum("requests_total"), 5);
+  }
+  EXPECT_TRUE(agent.Shows("requests_total", {}, 6));
+}
+
 TEST(HungDisk, CostsTheCountersButNoLines) {
   const TempDir dir;
   {

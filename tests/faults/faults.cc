@@ -40,6 +40,14 @@ int fdatasync(int fd) {
   return Real<int(int)>("fdatasync")(fd);
 }
 
+// The agent goes to the start of an archive before it unpacks it.
+off_t lseek(int fd, off_t offset, int whence) noexcept {
+  if (whence == SEEK_SET && unlink("fault-endless-archive-armed") == 0) {
+    HangWhile("fault-endless-archive");
+  }
+  return Real<off_t(int, off_t, int)>("lseek")(fd, offset, whence);
+}
+
 ssize_t pread(int fd, void* out, size_t size, off_t offset) {
   if (unlink("fault-one-read-error") == 0) {
     errno = EIO;
