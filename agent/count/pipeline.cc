@@ -45,18 +45,20 @@ bool Source::Flush(bool at_end) {
 
 void Source::OnEvent(const Event& event, const Fields& fields) {
   if (muted_) return;
-  const bool is_late = pipeline_.catch_up_ && reads_file_;
-  if ((wants_time_ || is_late) && !event.time.empty()) {
-    wants_time_ = false;
-    if (const auto stamp = ParseStamp(event.time)) reached_ = stamp->at;
-  }
+  if (wants_time_ || pipeline_.catch_up_) NoteTime(event);
   if (inspector_ != nullptr) {
     inspector_->OnEvent(*this, event, fields);
-  } else if (is_late) {
+  } else if (pipeline_.catch_up_ && reads_file_) {
     pipeline_.catch_up_->Add(pipeline_.tally_, event, reached_, pipeline_.now_);
   } else {
     pipeline_.tally_.Add(event, pipeline_.now_);
   }
+}
+
+[[gnu::noinline]] void Source::NoteTime(const Event& event) {
+  if (event.time.empty()) return;
+  wants_time_ = false;
+  if (const auto stamp = ParseStamp(event.time)) reached_ = stamp->at;
 }
 
 void Source::OnCause(Cause cause, const CauseDetail& detail) {

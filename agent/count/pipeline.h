@@ -55,6 +55,7 @@ class Source final : public LineSink, private DecodeListener {
 
   void OnEvent(const Event& event, const Fields& fields) override;
   void OnCause(Cause cause, const CauseDetail& detail) override;
+  void NoteTime(const Event& event);
   void Explain(Cause cause, std::string_view key);
 
   Pipeline& pipeline_;

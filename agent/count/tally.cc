@@ -25,13 +25,8 @@ constexpr size_t kMaxDimensionBytes = 64;
   cache.unfolded = {};
 }
 
-// A line that is read as it is written takes the quick way, through `unfolded`.
-void AddToWindows(Caller& caller, const Share& share, Time happened, Time now) {
-  if (happened == now) {
-    caller.unfolded.all += share.all;
-    caller.unfolded.some += share.some;
-    return;
-  }
+[[gnu::cold, gnu::noinline]] void AddToPastWindows(Caller& caller, Share share, Time happened,
+                                                   Time now) {
   for (Window* window : {&caller.recent, &caller.alerting, &caller.history}) {
     window->AddPast(happened, now, share);
   }
@@ -222,7 +217,11 @@ T& Tally::RowFor(RowTable<T>& table, const Event& event, Overflow kind, Time now
 inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict& verdict,
                               Time now) {
   caller.requests += verdict.requests;
-  AddToWindows(caller, {.all = static_cast<double>(verdict.requests)}, Happened(now), now);
+  if (late_written_ == kNoTime) {
+    caller.unfolded.all += static_cast<double>(verdict.requests);
+  } else {
+    AddToPastWindows(caller, {.all = static_cast<double>(verdict.requests)}, late_written_, now);
+  }
   if (verdict.requests > 0) {
     CodeFor(caller, event.status, verdict.requests, now).count += verdict.requests;
   }
@@ -250,7 +249,12 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
 [[gnu::noinline]] void Tally::AddRefusal(Caller& caller, const Event& event, const Verdict& verdict,
                                          Time now) {
   caller.rate_limited += verdict.rate_limited;
-  AddToWindows(caller, {.some = static_cast<double>(verdict.rate_limited)}, Happened(now), now);
+  if (late_written_ == kNoTime) {
+    caller.unfolded.some += static_cast<double>(verdict.rate_limited);
+  } else {
+    AddToPastWindows(caller, {.some = static_cast<double>(verdict.rate_limited)}, late_written_,
+                     now);
+  }
   caller.last_refusal_at = Happened(now);
   Observe(caller.retry_after, kRetryAfterBounds, event.retry_after_seconds, verdict.retry_afters,
           now);

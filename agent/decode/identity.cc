@@ -88,7 +88,8 @@ inline void IdentityReader::ReadService(const Envelope& envelope) {
 inline void IdentityReader::ReadApi() {
   const Fields& fields = values_.fields();
   std::string_view api = Trim(values_.Take(Field::kApi));
-  if (api.empty() || LooksLikeUrl(api)) {
+  const bool is_marked = IsMarked(api);
+  if (api.empty() || (is_marked && LooksLikeUrl(api))) {
     const std::string_view url = api.empty() ? values_.Take(Field::kUrl) : api;
     url_parts_ = SplitUrl(url.empty() ? RequestTarget(fields) : url);
     if (url.empty() && !url_parts_.path.empty()) {
@@ -98,8 +99,8 @@ inline void IdentityReader::ReadApi() {
     const std::string_view label = UrlLabel(url_parts_, name_);
     event_.named_by_url = api.empty() && !label.empty();
     api = label.empty() ? kUnknownLabel : label;
-  } else {
-    api = Scrub(api, name_);
+  } else if (is_marked) {
+    api = ScrubMarkedText(api, name_);
   }
   for (const RenameRule& rule : options_.rename) {
     if (!MatchesPattern(rule.match, api)) continue;

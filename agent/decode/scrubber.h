@@ -11,10 +11,13 @@ namespace throttlewatch {
 
 std::string_view ScrubMarkedText(std::string_view text, std::string& room);
 
+// False for nearly every name, and then it is neither a URL nor in need of scrubbing.
+inline bool IsMarked(std::string_view text) { return HasAnyOf<'/', '?', '@', '='>(text); }
+
 // A name as it may be shown. A URL or a connection string keeps only its host and path, and a list
 // of settings ends before its first secret. The result lies in `text` or in `room`.
 inline std::string_view Scrub(std::string_view text, std::string& room) {
-  return HasAnyOf<'/', '?', '@', '='>(text) ? ScrubMarkedText(text, room) : text;
+  return IsMarked(text) ? ScrubMarkedText(text, room) : text;
 }
 
 // A request id as it may be shown: whole, or else not at all, since a part would find no call.
