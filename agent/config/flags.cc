@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 
 #include "common/hash.h"
 #include "common/text.h"
@@ -58,6 +59,19 @@ void ApplyFlag(const char* name, const std::optional<std::string>& text, Target&
   }
 }
 
+// A file that the config also names keeps that input's options.
+void AddNamedFiles(const std::vector<std::string>& files, const InputFinder& finder,
+                   Config& config) {
+  std::set<std::string> patterns;
+  for (const InputConfig& input : config.inputs) patterns.insert(input.pattern);
+  for (const std::string& file : files) {
+    const std::string pattern = AbsolutePath(file);
+    if (!patterns.insert(pattern).second) continue;
+    const InputConfig* known = finder.Naming(pattern);
+    config.inputs.push_back({pattern, known != nullptr ? known->decode : config.defaults});
+  }
+}
+
 }  // namespace
 
 Level ParseLogLevel(const std::string& text) {
@@ -93,13 +107,9 @@ std::string AbsolutePath(const std::string& path, const std::string& base) {
 }
 
 Config LoadConfig(const Flags& flags) {
-  Config config = ReadConfig(flags.config_file);
-  for (const std::string& file : flags.files) {
-    const std::string pattern = AbsolutePath(file);
-    const InputConfig* known = InputFinder(config).Naming(pattern);
-    if (known != nullptr && known->pattern == pattern) continue;
-    config.inputs.push_back({pattern, known != nullptr ? known->decode : config.defaults});
-  }
+  const Config from_file = ReadConfig(flags.config_file);
+  Config config = from_file;
+  if (!flags.files.empty()) AddNamedFiles(flags.files, InputFinder(from_file), config);
   config.from_start = flags.from_start;
   ApplyFlag("--web.listen-address", flags.web_address, config.web.address, ParseListenAddress);
   ApplyFlag("--udp.listen-address", flags.udp_address, config.udp_address, ParseUdpAddress);
