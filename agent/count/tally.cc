@@ -11,25 +11,23 @@ namespace {
 constexpr size_t kMaxIdBytes = 128;
 constexpr size_t kMaxDimensionBytes = 64;
 
+std::array<Window*, 3> WindowsOf(Caller& caller) {
+  return {&caller.recent, &caller.alerting, &caller.history};
+}
+
+std::array<Window*, 1> WindowsOf(Cache& cache) { return {&cache.recent}; }
+
 // Lines add to `unfolded`, which is moved to the windows about once a second.
-[[gnu::noinline]] void FoldWindows(Caller& caller) {
-  if (caller.unfolded.all == 0 && caller.unfolded.some == 0) return;
-  for (Window* window : {&caller.recent, &caller.alerting, &caller.history}) {
-    window->Add(caller.last_seen, caller.unfolded);
-  }
-  caller.unfolded = {};
+template <typename T>
+[[gnu::noinline]] void FoldWindows(T& row) {
+  if (row.unfolded.all == 0 && row.unfolded.some == 0) return;
+  for (Window* window : WindowsOf(row)) window->Add(row.last_seen, row.unfolded);
+  row.unfolded = {};
 }
 
-[[gnu::noinline]] void FoldWindows(Cache& cache) {
-  if (cache.unfolded.all > 0) cache.recent.Add(cache.last_seen, cache.unfolded);
-  cache.unfolded = {};
-}
-
-[[gnu::cold, gnu::noinline]] void AddToPastWindows(Caller& caller, Share share, Time happened,
-                                                   Time now) {
-  for (Window* window : {&caller.recent, &caller.alerting, &caller.history}) {
-    window->AddPast(happened, now, share);
-  }
+template <typename T>
+[[gnu::cold, gnu::noinline]] void AddToPastWindows(T& row, Share share, Time happened, Time now) {
+  for (Window* window : WindowsOf(row)) window->AddPast(happened, now, share);
 }
 
 template <typename T>
@@ -86,23 +84,16 @@ void Tally::SetOptions(const TallyOptions& options) {
   callers_.ExpectOtherLabels();
 }
 
-const Tally::Counted& Tally::AddLate(const Event& event, Time now, Time written) {
-  late_written_ = written;
-  const Counted& counted = Add(event, now);
-  late_written_ = kNoTime;
-  return counted;
-}
-
-[[gnu::flatten]] const Tally::Counted& Tally::Add(const Event& event, Time now) {
+[[gnu::flatten]] const Tally::Counted& Tally::Count(const Event& event, Moment when) {
   if (event.kind == Kind::kCacheHit || event.kind == Kind::kCacheMiss) {
-    AddLookUp(event, now);
+    AddLookUp(event, when);
     return nothing_;
   }
   if (event.kind == Kind::kQueueBacklog) {
     if (!Known(event.depth)) return nothing_;
-    Queue& queue = RowFor(queues_, event, Overflow::kQueue, now);
+    Queue& queue = RowFor(queues_, event, Overflow::kQueue, when);
     queue.depth = event.depth;
-    queue.last_seen = Happened(now);
+    queue.last_seen = when.happened;
     return nothing_;
   }
 
@@ -110,69 +101,71 @@ const Tally::Counted& Tally::AddLate(const Event& event, Time now, Time written)
   const uint64_t key = RowKey(event.service, event.name, event.labels);
   counted_ = nothing_;
   if (event.witness == Witness::kMention) {
-    AddMention(key, event, now);
+    AddMention(key, event, when);
   } else if (event.IsAttempt()) {
-    Caller& caller = StartCounting(callers_.Find(key), event, now);
+    Caller& caller = StartCounting(callers_.Find(key), event, when);
     if (event.witness == Witness::kLibrary) caller.has_library_lines = true;
-    if (caller.has_library_lines || !matcher_.AddPlainSuccess(key, event, now, counted_.verdict)) {
-      AddRecord(caller, key, event, now);
+    if (caller.has_library_lines ||
+        !matcher_.AddPlainSuccess(key, event, when.arrived, counted_.verdict)) {
+      AddRecord(caller, key, event, when);
     }
-    AddAttempt(caller, event, counted_.verdict, now);
+    AddAttempt(caller, event, counted_.verdict, when);
   } else if (event.kind == Kind::kRetry) {
-    AddRetry(key, event, now);
+    AddRetry(key, event, when);
   } else {
-    StartCounting(callers_.Find(key), event, now).retries_exhausted += event.count;
+    StartCounting(callers_.Find(key), event, when).retries_exhausted += event.count;
   }
   return counted_;
 }
 
 // The caller that the event counts for: `known`, or if that is null, one made for the event.
-inline Caller& Tally::StartCounting(Caller* known, const Event& event, Time now) {
-  Caller& caller = known != nullptr ? *known : CallerFor(event, now);
-  Touch(caller, now);
+inline Caller& Tally::StartCounting(Caller* known, const Event& event, Moment when) {
+  Caller& caller = known != nullptr ? *known : CallerFor(event, when);
+  Touch(caller, when.arrived);
   counted_.caller = &caller;
   return caller;
 }
 
 [[gnu::noinline]] void Tally::AddRecord(Caller& caller, uint64_t key, const Event& event,
-                                        Time now) {
+                                        Moment when) {
   const auto records =
       caller.has_library_lines ? Matcher::Records::kSeveralKinds : Matcher::Records::kOneKind;
-  const Matcher::Misnamed mention =
-      matcher_.AddRecord({KeysOf(caller, key, event), event, now}, records, counted_.verdict);
-  if (mention) TakeBack(*mention);
+  const Matcher::Misnamed mention = matcher_.AddRecord(
+      {KeysOf(caller, key, event), event, when.arrived}, records, counted_.verdict);
+  if (mention) TakeBack(*mention, when);
 }
 
 // A mention that another line accounts for belongs to that line's caller, and makes none of its
 // own.
-[[gnu::noinline]] void Tally::AddMention(uint64_t key, const Event& event, Time now) {
+[[gnu::noinline]] void Tally::AddMention(uint64_t key, const Event& event, Moment when) {
   Caller* own = callers_.Find(key);
   const bool logs_successes = own != nullptr && own->ratio_known && own->name != kUnknownLabel;
   const auto reach =
       logs_successes ? Retellings::Reach::kOwnCaller : Retellings::Reach::kWholeService;
   const std::optional<CallerKeys> other =
-      matcher_.AccountFor({{key, key}, event, now}, reach, counted_.verdict);
+      matcher_.AccountFor({{key, key}, event, when.arrived}, reach, counted_.verdict);
   if (event.only_repeats) {
     counted_.verdict.requests = 0;
     if (!other) return;
   }
-  Caller& caller = StartCounting(other ? callers_.Find(other->row) : own, event, now);
-  matcher_.AddMention({other.value_or(KeysOf(caller, key, event)), event, now}, counted_.verdict);
-  AddAttempt(caller, event, counted_.verdict, now);
+  Caller& caller = StartCounting(other ? callers_.Find(other->row) : own, event, when);
+  matcher_.AddMention({other.value_or(KeysOf(caller, key, event)), event, when.arrived},
+                      counted_.verdict);
+  AddAttempt(caller, event, counted_.verdict, when);
 }
 
-[[gnu::noinline]] void Tally::AddRetry(uint64_t key, const Event& event, Time now) {
+[[gnu::noinline]] void Tally::AddRetry(uint64_t key, const Event& event, Moment when) {
   CallerKeys keys{key, key};
   if (event.witness == Witness::kLibrary) {
-    keys = matcher_.RetriedCaller({keys, event, now}).value_or(keys);
+    keys = matcher_.RetriedCaller({keys, event, when.arrived}).value_or(keys);
   }
-  Caller& caller = StartCounting(callers_.Find(keys.row), event, now);
-  counted_.verdict.retries = matcher_.Announce({keys, event, now});
+  Caller& caller = StartCounting(callers_.Find(keys.row), event, when);
+  counted_.verdict.retries = matcher_.Announce({keys, event, when.arrived});
   caller.retries += counted_.verdict.retries;
 }
 
 // No snapshot has shown the mention, so no counter is seen to fall.
-[[gnu::noinline]] void Tally::TakeBack(const SeenAttempt& mention) {
+[[gnu::noinline]] void Tally::TakeBack(const SeenAttempt& mention, Moment when) {
   Caller* caller = callers_.Find(mention.row);
   if (caller == nullptr) return;
   const auto reduce = [&mention](uint64_t& counter) {
@@ -184,46 +177,49 @@ inline Caller& Tally::StartCounting(Caller* known, const Event& event, Time now)
   reduce(QuotaFor(*caller, kDefaultLabel).hits);
   FoldWindows(*caller);
   const auto count = static_cast<double>(mention.count);
-  for (Window* window : {&caller->recent, &caller->alerting, &caller->history}) {
-    window->AddPast(Happened(mention.arrived), mention.arrived, {-count, -count});
-  }
+  const Time counted_at = when.happened == when.arrived ? mention.arrived : when.happened;
+  AddToPastWindows(*caller, {-count, -count}, counted_at, mention.arrived);
   counted_.moved = mention.count;
 }
 
-[[gnu::noinline]] Caller& Tally::CallerFor(const Event& event, Time now) {
+[[gnu::noinline]] Caller& Tally::CallerFor(const Event& event, Moment when) {
   Event named = event;
   // A scanner's made-up paths share one row.
   if (event.named_by_url && event.status == 404) {
     named.name = kNotFoundLabel;
     named.labels = {};
   }
-  Caller& caller = RowFor(callers_, named, Overflow::kCaller, now);
+  Caller& caller = RowFor(callers_, named, Overflow::kCaller, when);
   if (caller.codes.empty()) {
     caller.alerting = Window(options_.alert_window);
-    CodeFor(caller, kTooManyRequests, 0, now);
+    CodeFor(caller, kTooManyRequests, 0, when.happened);
   }
   return caller;
 }
 
 template <typename T>
-T& Tally::RowFor(RowTable<T>& table, const Event& event, Overflow kind, Time now) {
+T& Tally::RowFor(RowTable<T>& table, const Event& event, Overflow kind, Moment when) {
   if (T* known = table.Find(RowKey(event.service, event.name, event.labels))) return *known;
-  T& row = table.Admit(event.service, event.name, event.labels, now);
-  if (row.born.at == kNoTime) row.born = Born(now);
+  T& row = table.Admit(event.service, event.name, event.labels, when.arrived);
+  if (row.born.at == kNoTime) row.born = Born(when.happened);
   if (row.name == kOverflowLabel) totals_.overflow[static_cast<size_t>(kind)] += event.count;
   return row;
 }
 
+template <typename T>
+inline void Tally::AddToWindows(T& row, Share share, Moment when) {
+  if (when.happened != when.arrived)
+    return AddToPastWindows(row, share, when.happened, when.arrived);
+  row.unfolded.all += share.all;
+  row.unfolded.some += share.some;
+}
+
 inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict& verdict,
-                              Time now) {
+                              Moment when) {
   caller.requests += verdict.requests;
-  if (late_written_ == kNoTime) {
-    caller.unfolded.all += static_cast<double>(verdict.requests);
-  } else {
-    AddToPastWindows(caller, {.all = static_cast<double>(verdict.requests)}, late_written_, now);
-  }
+  AddToWindows(caller, {.all = static_cast<double>(verdict.requests)}, when);
   if (verdict.requests > 0) {
-    CodeFor(caller, event.status, verdict.requests, now).count += verdict.requests;
+    CodeFor(caller, event.status, verdict.requests, when.happened).count += verdict.requests;
   }
   if (event.logs_every_attempt ||
       (event.kind == Kind::kRequest && event.status != 0 && event.status < 400)) {
@@ -232,32 +228,28 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
   if (verdict.retries > 0) caller.retries += verdict.retries;
   if (verdict.early_retries > 0) {
     caller.early_retries += verdict.early_retries;
-    caller.last_early_retry_at = Happened(now);
+    caller.last_early_retry_at = when.happened;
   }
-  Observe(caller.duration, kDurationBounds, event.duration_seconds, verdict.durations, now);
+  Observe(caller.duration, kDurationBounds, event.duration_seconds, verdict.durations,
+          when.happened);
   if (Known(event.batch_size) && verdict.batches > 0) {
-    if (caller.batches == 0) caller.batches_born = Born(now);
+    if (caller.batches == 0) caller.batches_born = Born(when.happened);
     caller.batches += verdict.batches;
     caller.batch_items += event.batch_size * static_cast<double>(verdict.batches);
   }
   for (const QuotaReading& reading : event.quotas) {
-    ReadQuota(QuotaFor(caller, reading.dimension), reading, Happened(now));
+    ReadQuota(QuotaFor(caller, reading.dimension), reading, when.happened);
   }
-  if (verdict.is_of_refusal) AddRefusal(caller, event, verdict, now);
+  if (verdict.is_of_refusal) AddRefusal(caller, event, verdict, when);
 }
 
 [[gnu::noinline]] void Tally::AddRefusal(Caller& caller, const Event& event, const Verdict& verdict,
-                                         Time now) {
+                                         Moment when) {
   caller.rate_limited += verdict.rate_limited;
-  if (late_written_ == kNoTime) {
-    caller.unfolded.some += static_cast<double>(verdict.rate_limited);
-  } else {
-    AddToPastWindows(caller, {.some = static_cast<double>(verdict.rate_limited)}, late_written_,
-                     now);
-  }
-  caller.last_refusal_at = Happened(now);
+  AddToWindows(caller, {.some = static_cast<double>(verdict.rate_limited)}, when);
+  caller.last_refusal_at = when.happened;
   Observe(caller.retry_after, kRetryAfterBounds, event.retry_after_seconds, verdict.retry_afters,
-          now);
+          when.happened);
   if (Known(event.retry_after_seconds) || verdict.requests > 0) {
     caller.last_retry_after = event.retry_after_seconds;
   }
@@ -275,23 +267,20 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
   }
   if (hits == 0) return;
   Quota& quota = QuotaFor(caller, dimension);
-  if (quota.hits == 0) quota.hits_born = Born(now);
+  if (quota.hits == 0) quota.hits_born = Born(when.happened);
   quota.hits += hits;
 }
 
-void Tally::AddLookUp(const Event& event, Time now) {
-  Cache& cache = RowFor(caches_, event, Overflow::kCache, now);
-  Touch(cache, now);
+void Tally::AddLookUp(const Event& event, Moment when) {
+  Cache& cache = RowFor(caches_, event, Overflow::kCache, when);
+  Touch(cache, when.arrived);
   const uint64_t hits = event.kind == Kind::kCacheHit ? event.count : 0;
   cache.hits += hits;
   cache.misses += event.count - hits;
-  const Share share{static_cast<double>(event.count), static_cast<double>(hits)};
-  if (late_written_ != kNoTime) return cache.recent.AddPast(late_written_, now, share);
-  cache.unfolded.all += share.all;
-  cache.unfolded.some += share.some;
+  AddToWindows(cache, {static_cast<double>(event.count), static_cast<double>(hits)}, when);
 }
 
-inline CodeCount& Tally::CodeFor(Caller& caller, int code, uint64_t count, Time now) {
+inline CodeCount& Tally::CodeFor(Caller& caller, int code, uint64_t count, Time at) {
   for (CodeCount& known : caller.codes) {
     if (known.code == code) return known;
   }
@@ -302,7 +291,7 @@ inline CodeCount& Tally::CodeFor(Caller& caller, int code, uint64_t count, Time 
       if (known.code == code) return known;
     }
   }
-  return caller.codes.emplace_back(CodeCount{code, 0, Born(now)});
+  return caller.codes.emplace_back(CodeCount{code, 0, Born(at)});
 }
 
 inline Quota& Tally::QuotaFor(Caller& caller, std::string_view dimension) {
@@ -322,9 +311,9 @@ inline Quota& Tally::QuotaFor(Caller& caller, std::string_view dimension) {
 
 template <size_t kBounds>
 void Tally::Observe(Histogram<kBounds>& histogram, const std::array<double, kBounds>& bounds,
-                    double value, uint64_t count, Time now) {
+                    double value, uint64_t count, Time at) {
   if (!Known(value) || count == 0) return;
-  if (histogram.born.at == kNoTime) histogram.born = Born(now);
+  if (histogram.born.at == kNoTime) histogram.born = Born(at);
   size_t bucket = 0;
 #pragma GCC unroll 8
   for (const double bound : bounds) bucket += value > bound ? 1 : 0;
@@ -332,9 +321,9 @@ void Tally::Observe(Histogram<kBounds>& histogram, const std::array<double, kBou
   histogram.sum += value * static_cast<double>(count);
 }
 
-Birth Tally::Born(Time now) {
+Birth Tally::Born(Time at) {
   totals_.has_new_series = true;
-  return {Happened(now), totals_.scrapes};
+  return {at, totals_.scrapes};
 }
 
 void Tally::Expire(Time now) {

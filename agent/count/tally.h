@@ -28,11 +28,13 @@ class Tally {
   void SetOptions(const TallyOptions& options);
 
   // `now` is when the event arrived. The result lasts until the next event.
-  const Counted& Add(const Event& event, Time now);
+  const Counted& Add(const Event& event, Time now) { return Count(event, {now, now}); }
 
   // For an event that was `written` while the agent was down. It goes into the totals, but into the
   // windows only where it belongs.
-  const Counted& AddLate(const Event& event, Time now, Time written);
+  const Counted& AddLate(const Event& event, Time now, Time written) {
+    return Count(event, {now, written});
+  }
 
   void Add(Cause cause) {
     ++totals_.causes[static_cast<size_t>(cause)];
@@ -56,24 +58,32 @@ class Tally {
   void Restore(Snapshot saved, const SavedMatches& matches, Time now);
 
  private:
-  void AddRecord(Caller& caller, uint64_t key, const Event& event, Time now);
-  void AddMention(uint64_t key, const Event& event, Time now);
-  void AddRetry(uint64_t key, const Event& event, Time now);
-  void TakeBack(const SeenAttempt& mention);
-  Caller& StartCounting(Caller* known, const Event& event, Time now);
-  Caller& CallerFor(const Event& event, Time now);
+  // The two differ only for an event from while the agent was down.
+  struct Moment {
+    Time arrived;
+    Time happened;
+  };
+
+  const Counted& Count(const Event& event, Moment when);
+  void AddRecord(Caller& caller, uint64_t key, const Event& event, Moment when);
+  void AddMention(uint64_t key, const Event& event, Moment when);
+  void AddRetry(uint64_t key, const Event& event, Moment when);
+  void TakeBack(const SeenAttempt& mention, Moment when);
+  Caller& StartCounting(Caller* known, const Event& event, Moment when);
+  Caller& CallerFor(const Event& event, Moment when);
   template <typename T>
-  T& RowFor(RowTable<T>& table, const Event& event, Overflow kind, Time now);
-  void AddAttempt(Caller& caller, const Event& event, const Verdict& verdict, Time now);
-  void AddRefusal(Caller& caller, const Event& event, const Verdict& verdict, Time now);
-  void AddLookUp(const Event& event, Time now);
-  CodeCount& CodeFor(Caller& caller, int code, uint64_t count, Time now);
+  T& RowFor(RowTable<T>& table, const Event& event, Overflow kind, Moment when);
+  template <typename T>
+  void AddToWindows(T& row, Share share, Moment when);
+  void AddAttempt(Caller& caller, const Event& event, const Verdict& verdict, Moment when);
+  void AddRefusal(Caller& caller, const Event& event, const Verdict& verdict, Moment when);
+  void AddLookUp(const Event& event, Moment when);
+  CodeCount& CodeFor(Caller& caller, int code, uint64_t count, Time at);
   Quota& QuotaFor(Caller& caller, std::string_view dimension);
   template <size_t kBounds>
   void Observe(Histogram<kBounds>& histogram, const std::array<double, kBounds>& bounds,
-               double value, uint64_t count, Time now);
-  Birth Born(Time now);
-  Time Happened(Time now) const { return late_written_ != kNoTime ? late_written_ : now; }
+               double value, uint64_t count, Time at);
+  Birth Born(Time at);
 
   TallyOptions options_;
   Totals totals_;
@@ -84,7 +94,6 @@ class Tally {
   Counted counted_;
   Counted nothing_;
   uint64_t revision_ = 0;
-  Time late_written_ = kNoTime;  // set only during AddLate
 };
 
 }  // namespace throttlewatch

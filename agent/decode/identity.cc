@@ -17,12 +17,6 @@ constexpr std::string_view kUnitSuffix = ".service";
   return is_body || !Contains(text, "/") ? std::string_view() : text;
 }
 
-[[gnu::noinline]] std::string_view UrlLabel(const UrlParts& url, std::string& room) {
-  room.clear();
-  AppendUrlLabel(url, room);
-  return room;
-}
-
 }  // namespace
 
 Field WeakServiceField(const Fields& fields) {

@@ -21,9 +21,8 @@ std::string_view BeforeSecretSetting(std::string_view text) {
 
 // "worker@2" and "jobs/high" are only names.
 bool IsAddress(std::string_view text) {
-  const size_t at = text.find('@');
   const size_t query = text.find('?');
-  return Contains(text, "://") || (at != std::string_view::npos && text.find(':') < at) ||
+  return Contains(text, "://") || HasCredentials(text) ||
          (query != std::string_view::npos && Contains(text.substr(query), "="));
 }
 
@@ -32,10 +31,7 @@ bool IsAddress(std::string_view text) {
 [[gnu::noinline]] std::string_view ScrubMarkedText(std::string_view text, std::string& room) {
   text = BeforeSecretSetting(text);
   if (text.empty()) return kIdPlaceholder;
-  if (!IsAddress(text)) return text;
-  room.clear();
-  AppendUrlLabel(SplitUrl(text), room);
-  return room;
+  return IsAddress(text) ? UrlLabel(SplitUrl(text), room) : text;
 }
 
 std::string_view ShownId(std::string_view id) {

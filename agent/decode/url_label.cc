@@ -152,10 +152,12 @@ bool IsIdSegment(std::string_view segment) {
   }
 }
 
-bool LooksLikeUrl(std::string_view api) {
-  if (!HasAnyOf<'/', '?', '@'>(api)) return false;
-  return HasAnyOf<'/', '?'>(api) || api.find(':') < api.find('@');
+bool HasCredentials(std::string_view text) {
+  const size_t at = text.find('@');
+  return at != std::string_view::npos && text.find(':') < at;
 }
+
+bool LooksLikeUrl(std::string_view api) { return HasAnyOf<'/', '?'>(api) || HasCredentials(api); }
 
 [[gnu::noinline]] UrlParts SplitUrl(std::string_view url) {
   url = Trim(url);
@@ -181,27 +183,28 @@ bool LooksLikeUrl(std::string_view api) {
   }
 }
 
-void AppendUrlLabel(const UrlParts& url, std::string& out) {
+[[gnu::noinline]] std::string_view UrlLabel(const UrlParts& url, std::string& room) {
+  room.clear();
   std::string_view host = url.host;
   if (host.ends_with(":443") || host.ends_with(":80")) host = host.substr(0, host.rfind(':'));
   // "users/12" has no host: its first segment is judged as the others are.
   const bool is_host = Contains(host, ".") || Contains(host, ":");
-  const size_t start = out.size();
   const bool is_id = !CanBeHost(host) || (!is_host && host.size() > 15 && IsIdSegment(host));
-  AppendHost(is_id ? kIdPlaceholder : host, out);
-  if (is_host) std::transform(&out[start], &out[out.size()], &out[start], ToLower);
+  AppendHost(is_id ? kIdPlaceholder : host, room);
+  if (is_host) std::transform(room.begin(), room.end(), room.begin(), ToLower);
 
   std::string_view path = url.path;
-  if (!host.empty() && path == "/") return;
+  if (!host.empty() && path == "/") return room;
   bool secret = false;
   while (!path.empty()) {
     const bool more = path.find('/') != std::string_view::npos;
     std::string_view segment = TakeUntil(path, '/');
     segment = segment.substr(0, segment.find(';'));
-    out += (secret && !segment.empty()) || IsIdSegment(segment) ? kIdPlaceholder : segment;
-    if (more) out += '/';
+    room += (secret && !segment.empty()) || IsIdSegment(segment) ? kIdPlaceholder : segment;
+    if (more) room += '/';
     secret = IsSecretParent(segment);
   }
+  return room;
 }
 
 }  // namespace throttlewatch

@@ -34,7 +34,7 @@ constexpr auto kFormats = std::to_array<Format>({
     {"dingtalk", Format::Body::kChat, 3100ms, kTextEnvelope, "/text/content", "errcode", 8000,
      kFullWidth, Format::Signature::kInQuery},
     {"feishu", Format::Body::kChat, 1s, R"({"msg_type":"text"})", "/content/text", "code", 8000,
-     kFullWidth, Format::Signature::kInBody},
+     kFullWidth, Format::Signature::kInBody, "StatusCode"},
     {"wecom", Format::Body::kChat, 3100ms, kTextEnvelope, "/text/content", "errcode", 2048,
      kFullWidth},
 });

@@ -27,6 +27,7 @@ struct Format {
   size_t max_text_bytes = 0;
   std::array<std::string_view, 3> markup;  // what stands for & < > in text from logs
   Signature signature = Signature::kNone;
+  std::string_view other_error_code;  // what older robots answer with in place of `error_code`
 };
 
 std::span<const Format> Formats();

@@ -34,7 +34,7 @@ class Receiver : public std::enable_shared_from_this<Receiver> {
   const ReceiverStatus& status() const { return status_; }
 
  private:
-  // With the longest labels this many alerts still make less than 1 MiB.
+  // It keeps a message far below the 1 MiB that many servers allow, unless labels are very long.
   static constexpr size_t kMostInMessage = 100;
 
   Alerts NextBatch() const;

@@ -57,9 +57,10 @@ std::string Rejection(const ReceiverOptions& receiver, const HttpReply& reply) {
   const Format& format = *FindFormat(receiver.type);
   const json answer = json::parse(reply.body, nullptr, false);
   const std::string words = OwnWords(receiver, answer, reply.body);
-  auto code = format.error_code.empty() ? answer.end() : answer.find(format.error_code);
-  // Feishu's older robots answer with this key alone.
-  if (code == answer.end() && format.type == "feishu") code = answer.find("StatusCode");
+  auto code = answer.end();
+  for (const std::string_view key : {format.error_code, format.other_error_code}) {
+    if (code == answer.end() && !key.empty()) code = answer.find(key);
+  }
   const bool has_code = code != answer.end() && code->is_number();
   if (has_code && *code != 0) {
     return fmt::format("HTTP {} with {} {}{}", reply.status, code.key(), code->dump(), words);
