@@ -44,15 +44,15 @@ add_module(config USES common event input/file decode count http notify LIBRARIE
 add_module(daemon USES common input input/file count http alert notify state metrics status config
            LIBRARIES ${json})
 
-add_module(offline/print USES common count LIBRARIES ${json})
+add_module(offline/print USES common event count LIBRARIES ${json})
 add_module(offline/logs USES common event input input/file count offline/print)
 add_module(offline/inference USES common)
 add_module(offline/check USES common event decode count offline/print offline/logs
            LIBRARIES re2 ${json})
-add_module(offline/report USES common event offline/print offline/logs offline/inference
+add_module(offline/report USES common event count alert offline/print offline/logs offline/inference
            LIBRARIES ${json})
-add_module(offline/compare USES offline/print offline/logs LIBRARIES ${json})
-add_module(offline/trace USES offline/print offline/logs LIBRARIES ${json})
+add_module(offline/compare USES count offline/print offline/logs LIBRARIES ${json})
+add_module(offline/trace USES common offline/print offline/logs LIBRARIES ${json})
 add_module(offline/probe USES common event http offline/print LIBRARIES OpenSSL::Crypto ${json})
 
 add_module(cli PROGRAM throttlewatch

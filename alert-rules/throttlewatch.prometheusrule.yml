@@ -88,6 +88,89 @@ spec:
               caller:throttlewatch_known_requests:increase5m
             ) > 0)
 
+        - record: service:throttlewatch_out_of_credit:increase15m
+          expr: |
+            sum by (service, provider, key_id, cluster, namespace, env, environment) (
+              (increase(throttlewatch_out_of_credit_total[15m])
+                and resets(throttlewatch_out_of_credit_total[15m]) > 0)
+              or
+              (max_over_time(throttlewatch_out_of_credit_total[15m])
+                - min_over_time(throttlewatch_out_of_credit_total[15m]))
+            )
+
+        # A service's ratio at one provider: that of its worst caller there, or of all of them
+        # together. A service that is out of credit is refused for a reason of its own.
+        - record: service_provider:throttlewatch_rate_limited_per_request:max5m
+          expr: |
+            max by (service, provider, cluster, namespace, env, environment) (
+              (caller:throttlewatch_rate_limited_per_request:ratio5m{provider!=""}
+                and caller:throttlewatch_known_rate_limited:increase5m >= 3)
+              or
+              (sum by (service, provider, cluster, namespace, env, environment) (
+                caller:throttlewatch_known_rate_limited:increase5m{provider!=""}
+              ) >= 3)
+              / (sum by (service, provider, cluster, namespace, env, environment) (
+                caller:throttlewatch_known_requests:increase5m
+              ) > 0)
+            )
+            unless on (service, provider, cluster, namespace, env, environment)
+            service:throttlewatch_out_of_credit:increase15m > 0
+
+        # The lowest and the highest limit among a caller's hosts and versions that are in use. With
+        # none in use, as between two rollouts, they are those of the last 10 minutes.
+        - record: caller:throttlewatch_quota_limit:min
+          expr: |
+            min without (job, instance, host, hostname, node, pod, version) (
+              throttlewatch_quota_limit
+                unless ignoring (dimension) instance:throttlewatch_requests:increase5m == 0
+            )
+            or min without (job, instance, host, hostname, node, pod, version) (
+              last_over_time(throttlewatch_quota_limit[10m])
+            )
+
+        - record: caller:throttlewatch_quota_limit:max
+          expr: |
+            max without (job, instance, host, hostname, node, pod, version) (
+              throttlewatch_quota_limit
+                unless ignoring (dimension) instance:throttlewatch_requests:increase5m == 0
+            )
+            or max without (job, instance, host, hostname, node, pod, version) (
+              last_over_time(throttlewatch_quota_limit[10m])
+            )
+
+        # The limit that a caller had before a cut. The first part sets each host against its own past.
+        # The second survives a rollout: all its hosts once had a higher limit than any has now. Both
+        # leave out a caller that takes turns with two limits. The 6-hour figures are recorded only
+        # once a minute, so the last few minutes stand in for a series that is newer than that.
+        - record: caller:throttlewatch_quota_limit:before_cut
+          expr: |
+            max without (job, instance, host, hostname, node, pod, version) (
+              (instance:throttlewatch_quota_limit:max6h or max_over_time(throttlewatch_quota_limit[5m]))
+                > throttlewatch_quota_limit / 0.95
+              unless throttlewatch_quota_limit_lowered == 0
+              unless (instance:throttlewatch_quota_limit:varied6h
+                unless throttlewatch_quota_limit_lowered == 1)
+            )
+            or (
+              (caller:throttlewatch_quota_limit:highest_min6h
+                or max_over_time(caller:throttlewatch_quota_limit:min[5m]))
+                > caller:throttlewatch_quota_limit:max / 0.95
+              unless max without (job, instance, host, hostname, node, pod, version) (
+                instance:throttlewatch_quota_limit:varied6h or throttlewatch_quota_limit_lowered == 0
+              )
+            )
+
+        # The new limit, with the old one as a label.
+        - record: caller:throttlewatch_quota_limit:lowered
+          expr: |
+            count_values without () ("limit_before", caller:throttlewatch_quota_limit:before_cut)
+              * ignoring (limit_before) group_left () caller:throttlewatch_quota_limit:min
+
+        - record: quota:throttlewatch_quota_limit:lowered
+          expr: |
+            min without (service, api, namespace) (caller:throttlewatch_quota_limit:lowered{provider!=""})
+              or caller:throttlewatch_quota_limit:lowered{provider=""}
+
         # The warning stays on under the critical alert, so that a ratio that hovers around 5% cannot
         # keep both waiting. An Alertmanager inhibit rule can hide it.
         - alert: RateLimitRatioHigh
@@ -98,7 +181,9 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: "{{ $labels.service }} is rate limited on {{ $labels.api }}"
+            summary: >-
+              {{ $labels.service }} is rate limited on {{ $labels.api }}
+              {{- with $labels.model }} model={{ . }}{{ end }}
             description: >-
               {{ $value | humanizePercentage }} of its requests in the last 5 minutes were refused,
               which is above 1%.
@@ -112,7 +197,9 @@ spec:
           labels:
             severity: critical
           annotations:
-            summary: "{{ $labels.service }} is rate limited on {{ $labels.api }}"
+            summary: >-
+              {{ $labels.service }} is rate limited on {{ $labels.api }}
+              {{- with $labels.model }} model={{ . }}{{ end }}
             description: >-
               {{ $value | humanizePercentage }} of its requests in the last 5 minutes were refused,
               which is above 5%.
@@ -154,6 +241,103 @@ spec:
               which is above 5%, though no one caller accounts for it.
             runbook_url: /usr/share/doc/throttlewatch/runbooks.md#ratelimitserviceratiohigh
 
+        - alert: RateLimitProviderRatioHigh
+          expr: |
+            count by (provider, cluster, env, environment) (
+              service_provider:throttlewatch_rate_limited_per_request:max5m > 0.01
+            ) >= 2
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $labels.provider }} is refusing {{ $value }} services at over 1%"
+            description: &provider-description >-
+              {{ $at := printf "provider=%q, cluster=%q, env=%q, environment=%q"
+              $labels.provider $labels.cluster $labels.env $labels.environment -}}
+              Refused in the last 5 minutes:
+              {{- range $i, $s := query (printf "topk(20, max by (service)
+              (service_provider:throttlewatch_rate_limited_per_request:max5m{%s}) > 0.01)" $at)
+              | sortByLabel "service" }}{{ if $i }},{{ end }}
+              {{ $s | label "service" }} {{ $s | value | humanizePercentage }}{{ end }}.
+              {{- range $i, $m := query (printf "topk(5, sum by (model)
+              (caller:throttlewatch_known_rate_limited:increase5m{%s, model!=''}) > 0)" $at)
+              | sortByLabel "model" }}{{ if $i }},{{ else }} Models:{{ end }} {{ $m | label "model" }}{{ end }}
+            runbook_url: /usr/share/doc/throttlewatch/runbooks.md#ratelimitproviderratiohigh
+
+        - alert: RateLimitProviderRatioHigh
+          expr: |
+            count by (provider, cluster, env, environment) (
+              service_provider:throttlewatch_rate_limited_per_request:max5m > 0.05
+            ) >= 2
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "{{ $labels.provider }} is refusing {{ $value }} services at over 5%"
+            description: *provider-description
+            runbook_url: /usr/share/doc/throttlewatch/runbooks.md#ratelimitproviderratiohigh
+
+        # Refusals confirm a cut, and it then stays critical. With none it waits, in case it is only a
+        # caller's first turn with another model.
+        - alert: RateLimitLowered
+          expr: |
+            quota:throttlewatch_quota_limit:lowered
+            and on (service, api, provider, model, key_id, cluster, env, environment) (
+              sum by (provider, model, key_id, cluster, env, environment) (
+                instance:throttlewatch_rate_limited:increase5m{provider!=""}
+              ) >= 3
+              or sum by (service, api, model, key_id, cluster, env, environment) (
+                instance:throttlewatch_rate_limited:increase5m{provider=""}
+              ) >= 3
+              or ALERTS{alertname="RateLimitLowered", alertstate="firing", severity="critical"}
+            )
+          for: 1m
+          labels:
+            severity: critical
+          annotations: &lowered-annotations
+            summary: >-
+              {{ with $labels.provider }}{{ . }}{{ else }}{{ $labels.service }} on {{ $labels.api }}{{ end }}
+              {{- with $labels.model }} model={{ . }}{{ end }}
+              {{- with $labels.key_id }} key_id={{ . }}{{ end }}: the
+              {{- if ne $labels.dimension "default" }} {{ $labels.dimension }}{{ end }}
+              limit fell from {{ $labels.limit_before }} to {{ $value | printf "%.0f" }}
+              {{- range query (printf "min(throttlewatch_quota_limit_lowered_timestamp_seconds{provider=%q,
+              model=%q, key_id=%q, dimension=%q, service=~%q} > time() - 6 * 3600)" $labels.provider
+              $labels.model $labels.key_id $labels.dimension (or (reReplaceAll "[^\\w-]" "." $labels.service) ".*")) }}
+              at {{ . | value | humanizeTimestamp | reReplaceAll "^\\S+ (\\S+) .*" "$1 UTC" }}{{ end }}
+            description: >-
+              {{ with $labels.service }}Services: {{ . }}{{ else }}Services:
+              {{- range $i, $s := query (printf "topk(20, count by (service)
+              (caller:throttlewatch_quota_limit:lowered{provider=%q, model=%q, key_id=%q}))"
+              $labels.provider $labels.model $labels.key_id) | sortByLabel "service" }}{{ if $i }},{{ end }}
+              {{ $s | label "service" }}{{ end }}{{ end }}.
+              Ask the provider to restore the limit, or pace all who use it.
+            runbook_url: /usr/share/doc/throttlewatch/runbooks.md#ratelimitlowered
+
+        - alert: RateLimitLowered
+          expr: |
+            quota:throttlewatch_quota_limit:lowered
+            unless ignoring (alertname, alertstate, alertgroup, severity)
+            ALERTS{alertname="RateLimitLowered", alertstate="firing", severity="critical"}
+          for: 5m
+          labels:
+            severity: warning
+          annotations: *lowered-annotations
+
+        # It has no `for`, so that it is there to hide the ratio alerts that its refusals raise.
+        - alert: RateLimitOutOfCredit
+          expr: service:throttlewatch_out_of_credit:increase15m > 0
+          labels:
+            severity: critical
+          annotations:
+            summary: >-
+              {{ $labels.service }}{{ with $labels.key_id }} key_id={{ . }}{{ end }} is out of credit
+              {{- with $labels.provider }} at {{ . }}{{ end }}
+            description: >-
+              The account needs a payment, not a slower caller: add credit at the provider, or raise
+              the account's spending limit. Retries cannot succeed.
+            runbook_url: /usr/share/doc/throttlewatch/runbooks.md#ratelimitoutofcredit
+
         # The minute lets a new caller whose first lines are refusals log a success.
         - alert: RateLimitHitsWithoutTraffic
           expr: caller:throttlewatch_unknown_rate_limited:increase5m >= 3
@@ -161,7 +345,9 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: "{{ $labels.service }} is rate limited on {{ $labels.api }}, at an unknown ratio"
+            summary: >-
+              {{ $labels.service }} is rate limited on {{ $labels.api }}
+              {{- with $labels.model }} model={{ . }}{{ end }}, at an unknown ratio
             description: >-
               {{ $value | printf "%.0f" }} requests were refused in the last 5 minutes, and it logs no
               successes. Log every attempt as an api_request event with its status.
@@ -181,7 +367,9 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: "{{ $labels.service }} is in a retry storm on {{ $labels.api }}"
+            summary: >-
+              {{ $labels.service }} is in a retry storm on {{ $labels.api }}
+              {{- with $labels.model }} model={{ . }}{{ end }}
             description: >-
               {{ $value | humanizePercentage }} of its requests in the last 5 minutes were retries,
               which is above 30%.
@@ -200,7 +388,9 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: "{{ $labels.service }} ignores Retry-After on {{ $labels.api }}"
+            summary: >-
+              {{ $labels.service }} ignores Retry-After on {{ $labels.api }}
+              {{- with $labels.model }} model={{ . }}{{ end }}
             description: >-
               {{ $value | printf "%.0f" }} retries in the last 5 minutes were sent before the wait
               that the provider asked for had run out.
@@ -219,7 +409,9 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: "{{ $labels.service }} is giving up on calls to {{ $labels.api }}"
+            summary: >-
+              {{ $labels.service }} is giving up on calls to {{ $labels.api }}
+              {{- with $labels.model }} model={{ . }}{{ end }}
             description: >-
               Calls that ran out of retries in the last 15 minutes: {{ $value | printf "%.0f" }}.
             runbook_url: /usr/share/doc/throttlewatch/runbooks.md#ratelimitretriesexhausted
@@ -267,7 +459,9 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: "{{ $labels.service }} keeps being rate limited on {{ $labels.api }}"
+            summary: >-
+              {{ $labels.service }} keeps being rate limited on {{ $labels.api }}
+              {{- with $labels.model }} model={{ . }}{{ end }}
             description: >-
               {{ $value | printf "%.0f" }} requests were refused in the last hour, which is above 1% or
               of unknown ratio. They are too far apart for the 5-minute alerts.
@@ -288,27 +482,24 @@ spec:
           annotations:
             summary: >-
               {{ $labels.service }} is running out of {{ $labels.dimension }} quota on {{ $labels.api }}
+              {{- with $labels.model }} model={{ . }}{{ end }}
             description: >-
               At the pace of the last 10 minutes it will be gone in {{ $value | humanizeDuration }},
               which is before it resets.
             runbook_url: /usr/share/doc/throttlewatch/runbooks.md#ratelimitquotarunningout
 
-        # Each host against its own past: one that has not called since still shows the old limit.
-        - alert: RateLimitLowered
+        # These three are for RateLimitLowered.
+        - record: instance:throttlewatch_quota_limit:max6h
+          expr: max_over_time(throttlewatch_quota_limit[6h])
+
+        - record: caller:throttlewatch_quota_limit:highest_min6h
+          expr: max_over_time(caller:throttlewatch_quota_limit:min[6h])
+
+        # Present if the limit has risen at some time, or the agent has seen two limits in turns.
+        - record: instance:throttlewatch_quota_limit:varied6h
           expr: |
-            min without (job, instance, host, hostname, node, pod) (
-              throttlewatch_quota_limit / (max_over_time(throttlewatch_quota_limit[6h]) > 0)
-            ) < 0.95
-          for: 5m
-          labels:
-            severity: warning
-          annotations:
-            summary: >-
-              The {{ $labels.dimension }} limit of {{ $labels.service }} on {{ $labels.api }} was lowered
-            description: >-
-              The provider now advertises {{ $value | humanizePercentage }} of its highest limit of the
-              last 6 hours.
-            runbook_url: /usr/share/doc/throttlewatch/runbooks.md#ratelimitlowered
+            changes(throttlewatch_quota_limit[6h]) > resets(throttlewatch_quota_limit[6h])
+              or min_over_time(throttlewatch_quota_limit_lowered[6h]) == 0
 
         # The troughs must rise, for longer than one batch can lift them, so a queue that fills and
         # drains is quiet.

@@ -14,6 +14,9 @@ namespace throttlewatch {
 
 inline constexpr const char* kRatioHigh = "RateLimitRatioHigh";
 inline constexpr const char* kServiceRatioHigh = "RateLimitServiceRatioHigh";
+inline constexpr const char* kProviderRatioHigh = "RateLimitProviderRatioHigh";
+inline constexpr const char* kLimitLowered = "RateLimitLowered";
+inline constexpr const char* kOutOfCreditAlert = "RateLimitOutOfCredit";
 inline constexpr const char* kHitsWithoutTraffic = "RateLimitHitsWithoutTraffic";
 inline constexpr const char* kInputStuck = "ThrottlewatchInputStuck";
 inline constexpr const char* kTestAlert = "ThrottlewatchTest";
@@ -31,11 +34,24 @@ struct Evidence {
   double remaining = kUnknown;
   bool early_retries = false;
   std::string request_id;
+  // Its callers log their successes too, and have stopped: nothing shows that the trouble is over.
+  Time silent_since = kNoTime;
+
+  // For an alert about several callers. The lists have the first few, in order of name.
+  uint64_t service_count = 0;
+  std::vector<std::string> services;
+  std::vector<std::string> models;
+
+  // For a limit that was lowered. `limit` is the new one.
+  double limit_before = kUnknown;
+  Time lowered_at = kNoTime;
 };
 
 struct Alert {
   bool firing() const { return fired_at != kNoTime && resolved_at == kNoTime; }
   bool critical() const { return Label("severity") == "critical"; }
+
+  bool Is(std::string_view name) const { return Label("alertname") == name; }
 
   std::string Label(const std::string& name) const {
     const auto found = labels.find(name);
@@ -47,6 +63,7 @@ struct Alert {
   Time fired_at = kNoTime;
   Time clear_since = kNoTime;  // while it is kept firing in case it returns
   Time resolved_at = kNoTime;
+  bool withheld = false;  // it fires, but another alert tells its story, so people are not told
   Evidence evidence;
 };
 

@@ -1,4 +1,4 @@
-// An alert's identity: alertname, severity, service, and a caller's api and extra labels. Thousands
+// An alert's identity: alertname, severity, and the labels of what it is about. Thousands
 // of alerts are copied for each receiver, view and save, so copies share their texts. Any thread
 // may use its own copy.
 #pragma once

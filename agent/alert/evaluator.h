@@ -1,5 +1,4 @@
-// Decides which alerts are pending, firing and resolved. A pure function, with the shipped rules'
-// names, labels and conditions.
+// Decides which alerts are pending, firing and resolved. Pure functions.
 #pragma once
 
 #include <vector>
@@ -12,7 +11,7 @@ namespace throttlewatch {
 
 struct Evaluation {
   Alerts alerts;
-  std::vector<Alert> changes;  // those that have just fired or been resolved
+  std::vector<Alert> changes;  // those that have just fired, been resolved or ceased to be withheld
   bool worth_saving = false;   // more than the evidence has changed
 };
 
@@ -24,8 +23,5 @@ Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const Aler
 // Nothing is being counted, so the other alerts stay as they are, and one names the stuck input.
 // The next Evaluate resolves it.
 Evaluation EvaluateWhileStuck(const std::string& input, const Alerts& previous, Time now);
-
-// The quota with the least left, if the caller has any.
-const Quota* TightestQuota(const Caller& caller, Time now);
 
 }  // namespace throttlewatch

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "common/text.h"
@@ -29,55 +30,131 @@ bool IsSafeInShell(std::string_view text) {
          });
 }
 
+// " model=m env=prod": the labels that a summary has not put into words.
+std::string OtherLabels(const Alert& alert) {
+  static const std::set<std::string_view> kInWords = {
+      "alertname", "severity", "service", "api", "provider", "dimension", "limit_before"};
+  std::string text;
+  for (const auto& [name, value] : alert.labels) {
+    if (!kInWords.contains(name)) text += fmt::format(" {}={}", name, value);
+  }
+  return text;
+}
+
+// " at llm.example.com", unless the api already begins with that.
+std::string AtProvider(const Alert& alert) {
+  const std::string provider = alert.Label("provider");
+  return provider.empty() || alert.Label("api").starts_with(provider) ? "" : " at " + provider;
+}
+
+bool FellSilent(const Alert& alert) {
+  return alert.resolved_at != kNoTime && alert.evidence.silent_since != kNoTime;
+}
+
+// "11:17:43 UTC"
+std::string ClockTime(Time time) {
+  constexpr size_t kDateBytes = 11;
+  constexpr size_t kClockBytes = 8;
+  return FormatTime(time).substr(kDateBytes, kClockBytes) + " UTC";
+}
+
+std::string LoweredSummary(const Alert& alert) {
+  const Evidence& evidence = alert.evidence;
+  const std::string dimension = alert.Label("dimension");
+  const std::string limit =
+      dimension == kDefaultLabel ? "the limit" : fmt::format("the {} limit", dimension);
+  const std::string provider = alert.Label("provider");
+  const std::string whose =
+      (provider.empty() ? fmt::format("{} on {}", alert.Label("service"), alert.Label("api"))
+                        : provider) +
+      OtherLabels(alert);
+  if (alert.resolved_at != kNoTime)
+    return fmt::format("{}: {} was lowered from {}", whose, limit, alert.Label("limit_before"));
+  return fmt::format("{}: {} fell from {} to {} at {}", whose, limit, Whole(evidence.limit_before),
+                     Whole(evidence.limit), ClockTime(evidence.lowered_at));
+}
+
+std::string PlainSummary(const Alert& alert) {
+  if (alert.Is(kTestAlert)) return "this is a test of throttlewatch's notifications";
+  if (alert.Is(kLimitLowered)) return LoweredSummary(alert);
+  const bool is_over = alert.resolved_at != kNoTime;
+  const char* verb = is_over ? "was" : "is";
+  if (alert.Is(kInputStuck))
+    return fmt::format("throttlewatch {} stuck reading {}", verb, alert.Label("input"));
+  if (alert.Is(kProviderRatioHigh)) {
+    const uint64_t count = alert.evidence.service_count;
+    return fmt::format(
+        "{}{} {} refusing {}", alert.Label("provider"), OtherLabels(alert), verb,
+        is_over ? "several services" : fmt::format("{} service{}", count, count == 1 ? "" : "s"));
+  }
+  const std::string who = alert.Label("service") + OtherLabels(alert);
+  if (alert.Is(kOutOfCreditAlert))
+    return fmt::format("{} {} out of credit{}", who, verb, AtProvider(alert));
+  if (alert.Is(kServiceRatioHigh))
+    return fmt::format("{} {} rate limited across its APIs", who, verb);
+  return fmt::format("{} {} rate limited on {}{}", who, verb, alert.Label("api"),
+                     AtProvider(alert));
+}
+
+std::string FiguresAtEnd(const Alert& alert) {
+  const Evidence& evidence = alert.evidence;
+  const std::string window = FormatSpan(Seconds(evidence.window));
+  const std::string lasted =
+      fmt::format("It lasted {}.", FormatSpan(Seconds(alert.resolved_at - alert.fired_at)));
+  if (FellSilent(alert)) {
+    return fmt::format(
+        "{} It ended only because the caller fell silent: there has been no traffic since {}. "
+        "Check that its work was done.",
+        lasted, ClockTime(evidence.silent_since));
+  }
+  if (alert.Is(kLimitLowered))
+    return lasted + " The limit has changed again, or the cut is 6 hours old.";
+  if (evidence.requests == 0)
+    return fmt::format("{} There has been no traffic for {}.", lasted, window);
+  return fmt::format("{} Now {} of {} logged requests were refused in {}.", lasted,
+                     Whole(evidence.refused), Whole(evidence.requests), window);
+}
+
+// "Services: a, b. Models: m."
+std::string WhoIsAffected(const Alert& alert) {
+  const Evidence& evidence = alert.evidence;
+  std::string text =
+      fmt::format("Services: {}.", ListWords(evidence.services, SIZE_MAX, evidence.service_count));
+  if (alert.Is(kProviderRatioHigh) && !evidence.models.empty())
+    text += fmt::format(" Models: {}.", ListWords(evidence.models, SIZE_MAX));
+  return Printable(text);
+}
+
 }  // namespace
 
-std::string Summary(const Alert& alert) {
-  if (alert.Label("alertname") == kTestAlert)
-    return "this is a test of throttlewatch's notifications";
-  const char* verb = alert.resolved_at == kNoTime ? "is" : "was";
-  if (alert.Label("alertname") == kInputStuck) {
-    return Printable(fmt::format("throttlewatch {} stuck reading {}", verb, alert.Label("input")));
-  }
-  std::string who = alert.Label("service");
-  for (const auto& [name, value] : alert.labels) {
-    if (name != "alertname" && name != "severity" && name != "service" && name != "api") {
-      who += fmt::format(" {}={}", name, value);
-    }
-  }
-  if (alert.Label("alertname") == kServiceRatioHigh) {
-    return Printable(fmt::format("{} {} rate limited across its APIs", who, verb));
-  }
-  return Printable(fmt::format("{} {} rate limited on {}", who, verb, alert.Label("api")));
-}
+std::string Summary(const Alert& alert) { return Printable(PlainSummary(alert)); }
 
 std::string Figures(const Alert& alert) {
   const Evidence& evidence = alert.evidence;
-  if (alert.Label("alertname") == kTestAlert) return "Nothing is wrong.";
-  if (alert.Label("alertname") == kInputStuck) {
+  if (alert.Is(kTestAlert)) return "Nothing is wrong.";
+  if (alert.Is(kInputStuck))
     return alert.firing() ? "No input is being counted." : "It is counting again.";
-  }
+  if (alert.resolved_at != kNoTime) return FiguresAtEnd(alert);
+  if (alert.Is(kOutOfCreditAlert)) return "The account needs a payment, not a slower caller.";
   const std::string window = FormatSpan(Seconds(evidence.window));
-  if (alert.resolved_at != kNoTime) {
-    const std::string lasted = FormatSpan(Seconds(alert.resolved_at - alert.fired_at));
-    if (evidence.requests == 0)
-      return fmt::format("It lasted {}. There has been no traffic for {}.", lasted, window);
-    return fmt::format("It lasted {}. Now {} of {} logged requests were refused in {}.", lasted,
-                       Whole(evidence.refused), Whole(evidence.requests), window);
-  }
+  const std::string counts = fmt::format("{} of {} requests in {}", Whole(evidence.refused),
+                                         Whole(evidence.requests), window);
+  if (alert.Is(kLimitLowered)) return fmt::format("Refused: {}. {}", counts, WhoIsAffected(alert));
   if (!Known(evidence.threshold)) {
     return fmt::format(
         "{} requests refused in {}; the ratio is unknown, as no successes are logged.",
         Whole(evidence.refused), window);
   }
+  const bool is_of_apis = alert.Is(kServiceRatioHigh) && evidence.callers_refused > 1;
   return fmt::format(
-      "{} refused: {} of {} requests in {}{} (threshold {:g}%).", FormatPercent(RatioOf(evidence)),
-      Whole(evidence.refused), Whole(evidence.requests), window,
-      evidence.callers_refused > 1 ? fmt::format(", on {} APIs", evidence.callers_refused) : "",
-      evidence.threshold * 100);
+      "{} refused: {}{} (threshold {:g}%).{}", FormatPercent(RatioOf(evidence)), counts,
+      is_of_apis ? fmt::format(", on {} APIs", evidence.callers_refused) : "",
+      evidence.threshold * 100, alert.Is(kProviderRatioHigh) ? " " + WhoIsAffected(alert) : "");
 }
 
 std::string Details(const Alert& alert) {
-  if (alert.Label("alertname") == kInputStuck) return "Its file system does not answer.";
+  if (alert.Is(kInputStuck)) return "Its file system does not answer.";
+  if (alert.Is(kOutOfCreditAlert)) return "Retries cannot succeed.";
   const Evidence& evidence = alert.evidence;
   std::vector<std::string> parts;
   if (Known(evidence.retry_after))
@@ -98,8 +175,14 @@ std::string Details(const Alert& alert) {
 }
 
 std::string NextStep(const Alert& alert) {
-  if (alert.Label("alertname") == kInputStuck) {
+  if (alert.Is(kInputStuck)) {
     return "Next: bring the mount back, or take the input out of the config and restart.";
+  }
+  if (alert.Is(kOutOfCreditAlert))
+    return "Next: add credit at the provider, or raise the account's spending limit.";
+  if (alert.Is(kLimitLowered)) {
+    return "Next: ask the provider to restore it, or pace all who use it. `throttlewatch report "
+           "LOG` gives each its share.";
   }
   const Evidence& evidence = alert.evidence;
   const char* fix = !Known(evidence.threshold)
@@ -116,11 +199,12 @@ std::string NextStep(const Alert& alert) {
 }
 
 std::string Advice(const Alert& alert) {
-  if (!alert.firing() || alert.Label("alertname") == kTestAlert) return "";
+  if (!alert.firing() || alert.Is(kTestAlert)) return "";
   return "\n" + Details(alert) + "\n" + NextStep(alert);
 }
 
 std::string Heading(const Alert& alert) {
+  if (FellSilent(alert)) return fmt::format("SILENT, NOT RESOLVED ({})", alert.Label("severity"));
   if (alert.resolved_at != kNoTime) return fmt::format("RESOLVED ({})", alert.Label("severity"));
   return alert.critical() ? "CRITICAL" : "WARNING";
 }
@@ -135,8 +219,8 @@ std::vector<const Alert*> WorstFirst(const Alerts& alerts) {
     }
   }
   const auto weight = [](const Alert* alert) {
-    return std::tuple(alert->firing(), alert->critical(), RatioOf(alert->evidence),
-                      alert->evidence.refused);
+    return std::tuple(alert->firing(), !alert->withheld, alert->critical(),
+                      alert->Is(kLimitLowered), RatioOf(alert->evidence), alert->evidence.refused);
   };
   std::stable_sort(shown.begin(), shown.end(),
                    [&](const Alert* a, const Alert* b) { return weight(a) > weight(b); });

@@ -23,7 +23,8 @@ std::string NextStep(const Alert& alert);
 // Details and NextStep on a line each; nothing for an alert that needs no action.
 std::string Advice(const Alert& alert);
 
-// "CRITICAL", "WARNING", or for one that has ended "RESOLVED (critical)".
+// "CRITICAL", "WARNING", or for one that has ended "RESOLVED (critical)", or if it ended because
+// its caller stopped, "SILENT, NOT RESOLVED (critical)".
 std::string Heading(const Alert& alert);
 
 // The alerts to show a person: firing before resolved and the worst first, without the warning that

@@ -23,12 +23,14 @@ Comparison CompareByCanary(const CompareFlags& flags) {
   if (canary.label.empty() || canary.value.empty() || canary.label == "api") {
     throw UserError("--canary takes a service's name, or LABEL=VALUE such as version=2.1");
   }
-  ReadRequest request = flags.Request(flags.files);
+  ReadRequest request = flags.Request(flags.FilesOrInputs());
   // A label that the config does not name is read from the key of that name.
   for (LogToRead& log : request.logs) {
     auto& labels = log.options.labels;
-    if (canary.label == "service" || labels.contains(canary.label)) continue;
-    labels = {{canary.label, canary.label}};
+    if (canary.label == "service" || IsQuotaLabel(canary.label) || labels.contains(canary.label))
+      continue;
+    if (labels.size() == kMaxLabels) labels.erase(labels.begin());
+    labels[canary.label] = canary.label;
   }
   return CompareCanary(request, canary);
 }
@@ -41,14 +43,14 @@ Comparison CompareAsAsked(const CompareFlags& flags) {
     return CompareLogs(flags.Request({flags.files[0]}), flags.Request({flags.files[1]}));
   }
   if (ways != 1 || (sets ? flags.before.empty() || flags.after.empty() || !flags.files.empty()
-                         : flags.files.empty())) {
+                         : flags.files.empty() && flags.config_file.empty())) {
     throw UserError(
         "say what to compare in one way: --before FILE... --after FILE..., or --split-at TIME "
         "FILE..., or --canary NAME FILE...");
   }
   if (sets) return CompareLogs(flags.Request(flags.before), flags.Request(flags.after));
   if (!flags.canary.empty()) return CompareByCanary(flags);
-  const ReadRequest request = flags.Request(flags.files);
+  const ReadRequest request = flags.Request(flags.FilesOrInputs());
   return CompareAt(request, ParseMomentFlag("--split-at", flags.split_at, request.now));
 }
 

@@ -5,9 +5,10 @@
 
 #include <iostream>
 
-#include "config/config.h"
+#include "common/glob.h"
 #include "config/input_finder.h"
 #include "config/settings.h"
+#include "input/file/log_file.h"
 #include "offline/logs/log_reader.h"
 #include "offline/print/words.h"
 
@@ -47,22 +48,44 @@ void AllowAllOpenFiles() {
 
 }  // namespace
 
-CLI::Option* LogFlags::AddTo(CLI::App& command) {
+void LogFlags::AddTo(CLI::App& command) {
   command
       .add_option("--since", since, "From this time (2027-01-02T02:00:00Z), or this long ago (2h)")
       ->type_name("TIME");
   command.add_option("--until", until, "Up to this time, or this long ago")->type_name("TIME");
-  command.add_option("--config.file", config_file, "YAML config, for its fields, units and labels")
+  command
+      .add_option("--config.file", config_file, "YAML config; with no FILE, its inputs are read")
       ->type_name("PATH");
   command.add_flag("--json", json, "Print JSON");
-  return command
+  command
       .add_option("FILE", files,
                   "A path, a quoted glob, or - for standard input; may be gzip or zstd")
       ->type_name("");
 }
 
+const Config& LogFlags::config() const {
+  if (!config_) config_ = ReadConfig(config_file);
+  return *config_;
+}
+
+std::vector<std::string> LogFlags::FilesOrInputs() const {
+  if (!files.empty()) return files;
+  std::vector<std::string> patterns;
+  for (const InputConfig& input : config().inputs) {
+    // The agent waits for an input that has no file yet, so that is no fault here either.
+    const bool has_file =
+        std::ranges::any_of(Expand(input.pattern).paths,
+                            [](const std::string& path) { return StatFile(path).has_value(); });
+    if (input.pattern == kStdin || has_file) patterns.push_back(input.pattern);
+  }
+  if (!patterns.empty()) return patterns;
+  throw UserError(config().inputs.empty()
+                      ? "FILE is required, unless --config.file names the inputs"
+                      : "none of the config's inputs has a file yet; name a FILE");
+}
+
 ReadRequest LogFlags::Request(const std::vector<std::string>& patterns) const {
-  const Config config = ReadConfig(config_file);
+  const Config& config = this->config();
   ReadRequest request{.tally = config.tally, .now = Now()};
   if (!since.empty()) request.since = ParseMomentFlag("--since", since, request.now);
   if (!until.empty()) request.until = ParseMomentFlag("--until", until, request.now);

@@ -3,13 +3,17 @@
 
 #include <CLI/App.hpp>
 
+#include "config/config.h"
 #include "offline/logs/merge.h"
 
 namespace throttlewatch {
 
 struct LogFlags {
-  // Returns the option for the FILE arguments.
-  CLI::Option* AddTo(CLI::App& command);
+  void AddTo(CLI::App& command);
+
+  // These two throw UserError. The second gives the FILE arguments, or else the config's inputs.
+  const Config& config() const;
+  std::vector<std::string> FilesOrInputs() const;
 
   // Throws UserError. While the request or a copy lasts, a terminal is shown its progress.
   ReadRequest Request(const std::vector<std::string>& patterns) const;
@@ -19,6 +23,9 @@ struct LogFlags {
   std::string since;
   std::string until;
   bool json = false;
+
+ private:
+  mutable std::optional<Config> config_;  // read when it is first needed
 };
 
 // A date and time, or a span before `now`. Throws UserError.

@@ -36,21 +36,23 @@ void WritePage(const std::string& path, const std::string& html) {
 
 void AddReport(CLI::App& program) {
   const auto flags = std::make_shared<ReportFlags>();
-  CLI::App& command =
-      *program.add_subcommand("report", "Explain the 429s in logs: findings, timeline and callers");
-  flags->AddTo(command)->required();
+  CLI::App& command = *program.add_subcommand(
+      "report", "Explain the 429s in logs: findings, quotas, timeline and callers");
+  flags->AddTo(command);
   command
       .add_option("--html", flags->html, "Also write one page with charts; - prints only the page")
       ->type_name("PATH");
   command.footer(R"(Examples:
   throttlewatch report '/var/log/myapp/api.log*'
   throttlewatch report --since 2h --html incident.html /var/log/myapp/api.log
+  throttlewatch report --since 1d --config.file /etc/throttlewatch/throttlewatch.yml
 
 Exit status: 0 done, whatever it found; 2 bad usage, config or input.)");
   command.callback([flags] {
     if (flags->html == "-" && flags->json) throw UserError("choose one of --json and --html -");
     RequirePageOrNothing(flags->html);
-    const Report report = MakeReport(flags->Request(flags->files));
+    const Report report =
+        MakeReport(flags->Request(flags->FilesOrInputs()), flags->config().alerts);
     if (flags->html == "-") return PrintResult(ReportHtml(report));
     if (!flags->html.empty()) WritePage(flags->html, ReportHtml(report));
     PrintResult(flags->json ? ReportJson(report) : ReportText(report));

@@ -122,7 +122,8 @@ QuotaReading& LimitReader::Reading(std::string_view dimension) {
   QuotaReading& added = readings_[size_];
   size_ = std::min(size_ + 1, kMaxDimensions);
   added.dimension = dimension;
-  added.limit = added.remaining = added.reset_after = added.reset_at = kUnknown;
+  added.limit = added.remaining = added.reset_after = added.reset_at = added.window_seconds =
+      kUnknown;
   return added;
 }
 
@@ -198,6 +199,10 @@ void LimitReader::AddStructured(HeaderRole role, std::string_view value) {
         dimension = quoted ? key.substr(1, key.size() - 2) : key;
       } else if (key == "limit" || key == "q") {
         SetIfKnown(Reading(dimension).limit, ParseAmount(parameter));
+      } else if (key == "w") {
+        // In "100;w=60, 5000;w=3600" each policy is named by its limit, and the first applies.
+        QuotaReading& quota = Reading(Known(ParseAmount(dimension)) ? "" : dimension);
+        if (!Known(quota.window_seconds)) quota.window_seconds = ParseAmount(parameter);
       } else if (role == HeaderRole::kCombined && (key == "remaining" || key == "r")) {
         SetIfKnown(Reading(dimension).remaining, ParseAmount(parameter));
       } else if (role == HeaderRole::kCombined && (key == "reset" || key == "t")) {

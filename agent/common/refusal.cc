@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <tuple>
 
 namespace throttlewatch {
 namespace {
@@ -58,6 +59,47 @@ constexpr auto kThrottlingCodes = std::to_array<std::string_view>({
 constexpr auto kThrottlingPhrases =
     std::to_array<std::string_view>({"secondaryratelimit", "ratelimitexceeded", "rateexceeded"});
 
+// Only a provider says these, and only about the caller's own account.
+constexpr auto kOutOfCreditWords = std::to_array<std::string_view>({
+    "insufficient_quota",
+    "check your plan and billing details",
+    "billing_hard_limit_reached",
+    "billing hard limit has been reached",
+    "billing_not_active",
+    "credit balance is too low",
+    "reached your specified api usage limits",
+    "requires more credits",
+    "exceeded your monthly included credits",
+    "used all available credits",
+});
+
+// A shop may say these about its own customer, so they count only beside a 402 or a 429.
+constexpr auto kWeakOutOfCreditWords = std::to_array<std::string_view>({
+    "insufficient balance",
+    "insufficient_balance",
+    "insufficient credit",
+    "insufficient_credit",
+    "not enough credit",
+    "out of credit",
+    "billing_error",
+});
+
+// Google and Alibaba word their ordinary rate limits as OpenAI words an empty account. Their errors
+// also have one of these.
+constexpr auto kSignsOfOrdinaryLimit = std::to_array<std::string_view>(
+    {"resource_exhausted", "resourceexhausted", "error, head to", "quota exceeded for metric",
+     "throttling.", "allocated quota"});
+
+std::string_view FindFirstOf(std::span<const std::string_view> phrases, std::string_view text) {
+  size_t first = text.size();
+  size_t size = 0;
+  for (const std::string_view phrase : phrases) {
+    if (const size_t at = text.find(phrase); at < first)
+      std::tie(first, size) = std::pair(at, phrase.size());
+  }
+  return text.substr(first, size);
+}
+
 // An error's code and message come early. The rest of a long body is not searched.
 constexpr size_t kSearchedBodyBytes = 4096;
 
@@ -87,6 +129,19 @@ bool IsRefusal(const ResponseFacts& response) {
                      [](const QuotaReading& quota) { return quota.remaining == 0; });
 }
 
+std::string_view RefusingDimension(std::span<const QuotaReading> quotas) {
+  constexpr double kMostLeftOfNearlySpent = 0.25;
+  std::string_view dimension = quotas.size() == 1 ? quotas.front().dimension : kDefaultLabel;
+  double least_left = kMostLeftOfNearlySpent;
+  for (const QuotaReading& quota : quotas) {
+    if (quota.remaining == 0) return quota.dimension;
+    if (!(quota.remaining < least_left * quota.limit)) continue;
+    least_left = quota.remaining / quota.limit;
+    dimension = quota.dimension;
+  }
+  return dimension;
+}
+
 bool IsUsedForRefusals(int status) {
   constexpr auto kStatuses = std::to_array({400, 403, 418, 420, 429, 503, 509});
   return std::find(kStatuses.begin(), kStatuses.end(), status) != kStatuses.end();
@@ -111,6 +166,21 @@ bool BodySaysThrottled(int status, std::string_view body) {
   return QuotesThrottlingCode(body) ||
          std::any_of(kThrottlingPhrases.begin(), kThrottlingPhrases.end(),
                      [&](std::string_view phrase) { return Contains(folded, phrase); });
+}
+
+std::string_view FindOutOfCredit(int status, std::string_view text) {
+  std::string_view words = FindFirstOf(kOutOfCreditWords, text);
+  if (words.empty() && (status == kPaymentRequired || status == kTooManyRequests)) {
+    words = FindFirstOf(kWeakOutOfCreditWords, text);
+  }
+  return words.empty() || FindFirstOf(kSignsOfOrdinaryLimit, text).empty() ? words
+                                                                           : std::string_view();
+}
+
+bool BodySaysOutOfCredit(int status, std::string_view body) {
+  std::string lower(body.substr(0, kSearchedBodyBytes));
+  std::transform(lower.begin(), lower.end(), lower.begin(), ToLower);
+  return status >= kFirstErrorStatus && !FindOutOfCredit(status, lower).empty();
 }
 
 }  // namespace throttlewatch

@@ -66,6 +66,17 @@ bool MatchesPattern(std::string_view pattern, std::string_view text) {
 
 std::string FormatCount(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
+std::string ListWords(std::span<const std::string> names, size_t most, size_t count) {
+  count = std::max(count, names.size());
+  const size_t listed = std::min(names.size(), most);
+  std::string words;
+  for (size_t i = 0; i < listed; ++i) {
+    if (i > 0) words += i + 1 == count ? " and " : ", ";
+    words += names[i];
+  }
+  return count > listed ? words + " and " + FormatCount(count - listed) + " more" : words;
+}
+
 std::string FormatPercent(double ratio) {
   if (ratio == 0) return "0%";
   return fmt::format("{:.{}f}%", ratio * 100, ratio < 0.01 && ratio > -0.01 ? 2 : 1);

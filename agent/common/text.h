@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -63,6 +64,9 @@ bool MatchesPattern(std::string_view pattern, std::string_view text);
 
 // "1,234,567".
 std::string FormatCount(uint64_t count);
+
+// "a, b and c", or past `most` names, "a, b and 2 more". `count` includes any that `names` lacks.
+std::string ListWords(std::span<const std::string> names, size_t most, size_t count = 0);
 
 // A ratio as "4.2%".
 std::string FormatPercent(double ratio);

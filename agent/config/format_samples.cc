@@ -32,6 +32,7 @@ class SampleRun final : private Inspector {
     Expect("requests", sample_.requests, snapshot, &Caller::requests);
     Expect("rate_limited", sample_.rate_limited, snapshot, &Caller::rate_limited);
     Expect("retries", sample_.retries, snapshot, &Caller::retries);
+    Expect("retries_exhausted", sample_.retries_exhausted, snapshot, &Caller::retries_exhausted);
   }
 
  private:

@@ -68,8 +68,8 @@ void ReadFixedValues(const YamlValue& set, LogFormat& format) {
     if (field == Field::kStatus && ParseStatus(value.Text()) == 0) {
       value.Fail("expected an HTTP status, such as 429");
     }
-    const bool is_mark =
-        field == Field::kIsRetry || field == Field::kInbound || field == Field::kOwnAnswer;
+    const bool is_mark = field == Field::kIsRetry || field == Field::kGaveUp ||
+                         field == Field::kInbound || field == Field::kOwnAnswer;
     if (!is_mark || value.Bool()) format.set[field] = value.Text();
   }
 }
@@ -87,6 +87,7 @@ FormatSample ReadSample(const YamlValue& item) {
       {"requests", [&](Value v) { sample.requests = v.Count(0, kMostInSample); }},
       {"rate_limited", [&](Value v) { sample.rate_limited = v.Count(0, kMostInSample); }},
       {"retries", [&](Value v) { sample.retries = v.Count(0, kMostInSample); }},
+      {"retries_exhausted", [&](Value v) { sample.retries_exhausted = v.Count(0, kMostInSample); }},
   });
   if (sample.line.empty()) item.Fail("expected a `line`");
   return sample;

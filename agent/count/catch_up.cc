@@ -13,8 +13,8 @@ void CatchUp::Add(Tally& tally, const Event& event, Time logged, Time now) {
   const Time written = std::min(std::max(logged, down_since_), now);
   const Tally::Counted& counted = tally.AddLate(event, now, written);
   if (counted.caller == nullptr || written > started_) return;
-  requests_ += counted.verdict.requests - counted.moved;
-  const uint64_t refused = counted.verdict.rate_limited - counted.moved;
+  requests_ += counted.verdict.requests - counted.moved.requests;
+  const uint64_t refused = counted.verdict.rate_limited - counted.moved.rate_limited;
   if (refused == 0) return;
   Counts& counts = refused_[{counted.caller->service, counted.caller->name}];
   counts.refused += refused;

@@ -87,10 +87,10 @@ std::optional<Note> HitPairs::TakeById(const LoggedLine& line, uint64_t most) {
   }
   if (is_hit && !event.status_is_assumed && event.status != recent.status) return std::nullopt;
   if (is_hit && !recent.failed) {
-    const int flags = kRetryJudged | (recent.had_duration ? kHadDuration : 0) |
-                      (recent.had_batch ? kHadBatch : 0);
+    const uint32_t flags = kRetryJudged | FlagIf(recent.had_duration, kHadDuration) |
+                           FlagIf(recent.had_batch, kHadBatch);
     recent = {};
-    return Note{.id = line.id, .count = 1, .flags = static_cast<uint16_t>(flags)};
+    return Note{.id = line.id, .count = 1, .flags = flags};
   }
   // After a 500, a hit is more likely the retry's than another line about the same attempt.
   const int request_status = is_hit ? recent.status : event.status;

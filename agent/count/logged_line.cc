@@ -54,26 +54,29 @@ Duration LoggedLine::wait() const {
   return Known(event.SureRetryAfter()) ? FromSeconds(event.SureRetryAfter()) : Duration{};
 }
 
-Note LoggedLine::MakeNote(uint64_t count, uint16_t more_flags) const {
+Note LoggedLine::MakeNote(uint64_t count, uint32_t more_flags) const {
   const double taken = std::min(std::ceil(event.duration_seconds), Seconds(kLongestCall));
   return {.id = id,
           .count = count,
           .arrived = now,
           .logged = logged(),
           .wait = wait(),
-          .flags = static_cast<uint16_t>(FlagsOf(event) | more_flags),
-          .seconds_taken = static_cast<uint16_t>(Known(taken) ? taken : 0)};
+          .row = caller.row,
+          .flags = FlagsOf(event) | more_flags,
+          .seconds_taken = static_cast<uint16_t>(Known(taken) ? taken : 0),
+          .status = static_cast<uint16_t>(event.status)};
 }
 
 bool HasDate(Time logged) { return logged >= kDayWithNoDate + std::chrono::days(7); }
 
-uint16_t FlagsOf(const Event& event) {
-  return static_cast<uint16_t>(
-      (event.refused ? kRefused : 0) | (Known(event.duration_seconds) ? kHadDuration : 0) |
-      (Known(event.retry_after_seconds) ? kHadRetryAfter : 0) |
-      (Known(event.batch_size) ? kHadBatch : 0) | (event.quotas.empty() ? 0 : kHadQuota) |
-      (event.status_is_assumed ? kStatusAssumed : 0) |
-      (event.time_is_borrowed ? kTimeBorrowed : 0));
+uint32_t FlagsOf(const Event& event) {
+  return FlagIf(event.refused, kRefused) | FlagIf(event.out_of_credit, kOutOfCredit) |
+         FlagIf(event.gave_up, kGaveUp) | FlagIf(Known(event.duration_seconds), kHadDuration) |
+         FlagIf(Known(event.retry_after_seconds), kHadRetryAfter) |
+         FlagIf(Known(event.batch_size), kHadBatch) | FlagIf(!event.quotas.empty(), kHadQuota) |
+         FlagIf(Known(event.tokens.all), kHadTokens) | FlagIf(event.attempt == 1, kFirstAttempt) |
+         FlagIf(event.attempt > 1, kWasRetry) | FlagIf(event.status_is_assumed, kStatusAssumed) |
+         FlagIf(event.time_is_borrowed, kTimeBorrowed);
 }
 
 }  // namespace throttlewatch

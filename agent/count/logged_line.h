@@ -21,10 +21,9 @@ inline constexpr Duration kLongestDelay = std::chrono::minutes(1);
 // A call that is stamped at its start may end this much later.
 inline constexpr Duration kLongestCall = std::chrono::minutes(15);
 
-// The keys of an event's caller. They differ if the event was counted in an overflow row.
 struct CallerKeys {
-  uint64_t labels = 0;
-  uint64_t row = 0;
+  uint64_t labels = 0;  // the family of the event's own labels, by which lines are matched
+  uint64_t row = 0;     // the caller that it is counted for, which may be an overflow row
 };
 
 class LoggedLine {
@@ -44,9 +43,9 @@ class LoggedLine {
   Duration wait() const;
 
   // A note of this line, with all but its group.
-  Note MakeNote(uint64_t count, uint16_t more_flags) const;
+  Note MakeNote(uint64_t count, uint32_t more_flags) const;
 
-  const CallerKeys caller;
+  CallerKeys caller;
   const Event& event;
   const Time now;
   const uint64_t id;      // a hash of any id that it has, or 0
@@ -62,6 +61,6 @@ class LoggedLine {
 bool HasDate(Time logged);
 
 // What a line has given for its attempt, as NoteFlags.
-uint16_t FlagsOf(const Event& event);
+uint32_t FlagsOf(const Event& event);
 
 }  // namespace throttlewatch

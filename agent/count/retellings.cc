@@ -19,10 +19,8 @@ constexpr Duration kShortestPause = std::chrono::milliseconds(500);
 // Mentions have this id in the ring, so that a record can search them without passing over others.
 constexpr uint64_t kMentionId = 1;
 
-// What a later line adds to what is known of an attempt.
-uint16_t AddedFlags(const Event& event) {
-  return FlagsOf(event) & (kRefused | kHadDuration | kHadRetryAfter | kHadBatch | kHadQuota);
-}
+// An SDK says that it will retry within this time of the failure, unless it sleeps first.
+constexpr Duration kAtOnce = std::chrono::seconds(1);
 
 // All of a program's own records are of one kind.
 Wording WordingOf(const Event& event) {
@@ -40,14 +38,15 @@ bool Agree(uint64_t a, uint64_t b) { return a == 0 || b == 0 || a == b; }
 // host for each service and region, and its SDKs' errors name none of them.
 uint32_t ProviderOf(const Event& event) {
   constexpr std::string_view kAws = "amazonaws.com";
-  std::string_view host = event.provider.substr(0, event.provider.find(':'));
+  std::string_view host = LabelValue(event.labels, kProviderLabel);
+  host = host.substr(0, host.find(':'));
   if (!Contains(host, ".") || IsDigit(host.back())) return 0;
   if (host.ends_with(kAws)) host = kAws;
   return static_cast<uint32_t>(Hash(host)) | 1;
 }
 
 bool NamesEndpoint(const Event& event) {
-  return event.named_by_url && !event.provider.empty() && Contains(event.name, "/");
+  return event.named_by_url && !event.name.starts_with('/') && Contains(event.name, "/");
 }
 
 // Whether nothing that the two lines name shows them to be about different calls.
@@ -93,8 +92,34 @@ bool HasRoomFor(const SeenAttempt& attempt, const Wording& wording) {
   return count < attempt.wordings.size();
 }
 
-std::optional<SeenAttempt> Retell(SeenAttempt* attempt, const LoggedLine& line, uint64_t most) {
+SeenAttempt AttemptOf(const LoggedLine& line, const Note& note, uint64_t group) {
+  SeenAttempt attempt{note, line.caller.labels, line.own_id, ProviderIdOf(line)};
+  attempt.provider = ProviderOf(line.event);
+  attempt.group = group;
+  attempt.id = 0;
+  attempt.wordings[0] = WordingOf(line.event);
+  return attempt;
+}
+
+uint64_t RecordGroup(const LoggedLine& line) { return Hash(line.event.status, line.caller.labels); }
+uint64_t FailureGroup(const LoggedLine& line) { return Hash(line.event.service); }
+
+}  // namespace
+
+uint32_t AddedFlags(const Event& event) {
+  return FlagsOf(event) & ~(kStatusAssumed | kTimeBorrowed);
+}
+
+Retellings::Retellings(size_t capacity)
+    : records_(std::min(capacity, kMostAttempts), kLongestDelay),
+      failures_(std::min(capacity, kMostAttempts), kLongestSleep) {
+  failures_.GrowToCover(kPairWindow, capacity * kStormGrowth);
+}
+
+std::optional<SeenAttempt> Retellings::Retell(SeenAttempt* attempt, const LoggedLine& line,
+                                              uint64_t most) {
   if (attempt == nullptr) return std::nullopt;
+  last_taken_ = attempt;
   const Event& event = line.event;
   const size_t count = CountWordings(*attempt);
   if (count == 0 || !attempt->wordings[count - 1].IsLike(WordingOf(event))) {
@@ -109,27 +134,6 @@ std::optional<SeenAttempt> Retell(SeenAttempt* attempt, const LoggedLine& line, 
   if (attempt->provider == 0) attempt->provider = ProviderOf(event);
   if (attempt->provider_id == 0) attempt->provider_id = ProviderIdOf(line);
   return before;
-}
-
-SeenAttempt AttemptOf(const LoggedLine& line, const Note& note, uint64_t group) {
-  SeenAttempt attempt{note, line.caller.labels, line.caller.row, line.own_id, ProviderIdOf(line)};
-  attempt.provider = ProviderOf(line.event);
-  attempt.status = static_cast<uint16_t>(line.event.status);
-  attempt.group = group;
-  attempt.id = 0;
-  attempt.wordings[0] = WordingOf(line.event);
-  return attempt;
-}
-
-uint64_t RecordGroup(const LoggedLine& line) { return Hash(line.event.status, line.caller.labels); }
-uint64_t FailureGroup(const LoggedLine& line) { return Hash(line.event.service); }
-
-}  // namespace
-
-Retellings::Retellings(size_t capacity)
-    : records_(std::min(capacity, kMostAttempts), kLongestDelay),
-      failures_(std::min(capacity, kMostAttempts), kLongestSleep) {
-  failures_.GrowToCover(kPairWindow, capacity * kStormGrowth);
 }
 
 std::optional<SeenAttempt> Retellings::TakeRecord(const LoggedLine& line, uint64_t most) {
@@ -161,7 +165,9 @@ std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint6
             (reach == Reach::kOwnCaller && !same_caller)) {
           return Choice::kSkip;
         }
-        if (earlier.Has(kRefused)) return Choice::kTake;
+        // An exception is more likely about a failure that is not being retried.
+        if (earlier.Has(kRefused))
+          return earlier.Has(kRetryAnnounced) ? Choice::kFallback : Choice::kTake;
         if (!event.status_is_assumed) {
           return event.status == earlier.status ? Choice::kTake : Choice::kSkip;
         }
@@ -174,7 +180,10 @@ std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint6
 void Retellings::RememberFailure(const LoggedLine& line, const Note& note,
                                  const SeenAttempt* mention) {
   SeenAttempt attempt = AttemptOf(line, note, FailureGroup(line));
-  if (mention != nullptr) attempt.wordings = mention->wordings;
+  if (mention != nullptr) {
+    attempt.wordings = mention->wordings;
+    attempt.flags |= mention->flags & (kOutOfCredit | kGaveUp);
+  }
   if (line.event.witness == Witness::kMention) {
     attempt.id = kMentionId;
     attempt.flags |= kOnlyMentioned;
@@ -187,7 +196,8 @@ void Retellings::RememberFailure(const LoggedLine& line, const Note& note,
 
 std::optional<SeenAttempt> Retellings::TakeMention(const LoggedLine& line, uint64_t most) {
   const Event& event = line.event;
-  if (!event.refused && !IsUsedForRefusals(event.status)) return std::nullopt;
+  if (!event.refused && !IsUsedForRefusals(event.status) && event.status != kPaymentRequired)
+    return std::nullopt;
   SeenAttempt* found =
       failures_.Find(FailureGroup(line), kMentionId, line.now, [&](const SeenAttempt& earlier) {
         const Choice closeness = ChooseByCloseness(line, earlier);
@@ -203,28 +213,43 @@ std::optional<SeenAttempt> Retellings::TakeMention(const LoggedLine& line, uint6
   return mention;
 }
 
-void Retellings::AddToFailure(const LoggedLine& line) {
-  SeenAttempt* found =
-      failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
+SeenAttempt* Retellings::LatestFailure(const LoggedLine& line) {
+  return failures_.Find(
+      FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
         const Choice closeness = ChooseByCloseness(line, earlier);
         return closeness == Choice::kTake && earlier.caller != line.caller.labels ? Choice::kSkip
                                                                                   : closeness;
       });
-  if (found != nullptr) found->flags |= AddedFlags(line.event);
 }
 
-std::optional<CallerKeys> Retellings::TakeRetriedCaller(const LoggedLine& line) {
+SeenAttempt* Retellings::FindGivenUp(const LoggedLine& line) {
+  return failures_.Find(
+      FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
+        const Choice closeness = ChooseByCloseness(line, earlier);
+        if (closeness != Choice::kTake) return closeness;
+        const bool is_its_call =
+            earlier.caller == line.caller.labels && Agree(line.own_id, earlier.own_id);
+        return is_its_call && !earlier.Has(kGiveUpNamed) ? Choice::kTake : Choice::kSkip;
+      });
+}
+
+// A failure that an exception has followed is taken only if it was just now, and is the only one.
+SeenAttempt* Retellings::FindRetried(const LoggedLine& line) {
+  SeenAttempt* with_exception = nullptr;
   SeenAttempt* found =
-      failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
+      failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](SeenAttempt& earlier) {
         constexpr int kFirstServerError = 500;
-        if (line.TimeAfter(earlier).value_or(Duration{}) > kLongestSleep) return Choice::kStop;
+        const Duration after = line.TimeAfter(earlier).value_or(line.now - earlier.arrived);
+        if (after > (with_exception != nullptr ? kAtOnce : kLongestSleep)) return Choice::kStop;
         const bool is_retried = earlier.Has(kRefused) || IsUsedForRefusals(earlier.status) ||
                                 earlier.status >= kFirstServerError;
-        return is_retried && !earlier.Has(kRetryAnnounced) ? Choice::kTake : Choice::kSkip;
+        if (!is_retried || earlier.Has(kRetryAnnounced)) return Choice::kSkip;
+        if (!earlier.Has(kExceptionFollowed))
+          return earlier.Has(kGaveUp) ? Choice::kSkip : Choice::kTake;
+        if (with_exception == nullptr && after <= kAtOnce) with_exception = &earlier;
+        return Choice::kSkip;
       });
-  if (found == nullptr) return std::nullopt;
-  found->flags |= kRetryAnnounced;
-  return CallerKeys{found->caller, found->row};
+  return found != nullptr ? found : with_exception;
 }
 
 void Retellings::Export(Time now, SavedMatches& saved) const {

@@ -19,6 +19,9 @@
 
 namespace throttlewatch {
 
+// What a later line adds to what is known of an attempt, as NoteFlags.
+uint32_t AddedFlags(const Event& event);
+
 class Retellings {
  public:
   // A caller that logs its successes must not lose its refusals to another name, or it would read
@@ -43,19 +46,28 @@ class Retellings {
   // For a failed record: a mention of its refusal that was logged first, and counted.
   std::optional<SeenAttempt> TakeMention(const LoggedLine& line, uint64_t most);
 
-  // A second record has shown that the caller's latest failure was a refusal, or given its wait.
-  void AddToFailure(const LoggedLine& line);
+  // The attempt that the last Take gave. Valid until one is remembered.
+  SeenAttempt& last_taken() { return *last_taken_; }
+
+  // The caller's latest failure within a few seconds, or null.
+  SeenAttempt* LatestFailure(const LoggedLine& line);
+
+  // For a `retry_exhausted` event: the failure that ended its call, or null.
+  SeenAttempt* FindGivenUp(const LoggedLine& line);
 
   // For a library's "retrying" line, which names its call loosely or not at all: the service's
-  // latest failure that has not been retried.
-  std::optional<CallerKeys> TakeRetriedCaller(const LoggedLine& line);
+  // latest failure that has not been retried, or null.
+  SeenAttempt* FindRetried(const LoggedLine& line);
 
   void Export(Time now, SavedMatches& saved) const;
   void Restore(const SavedMatches& saved, Duration downtime);
 
  private:
+  std::optional<SeenAttempt> Retell(SeenAttempt* attempt, const LoggedLine& line, uint64_t most);
+
   NoteRing<SeenAttempt> records_;   // by caller and status
   NoteRing<SeenAttempt> failures_;  // by service
+  SeenAttempt* last_taken_ = nullptr;
 };
 
 }  // namespace throttlewatch

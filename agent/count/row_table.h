@@ -1,10 +1,12 @@
 // A bounded table of callers, queues or caches. Past a limit, a row that has been idle gives up its
 // place; failing that, events are folded into an overflow row, of which there is at most one for
-// each service in the table and one besides. Ingest thread only.
+// each service in the table and one besides, and kMostProviderOverflows more that keep a provider.
+// Ingest thread only.
 #pragma once
 
 #include <algorithm>
 #include <bit>
+#include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <memory>
@@ -21,22 +23,50 @@ namespace throttlewatch {
 
 // A row is known by the 64-bit hash of its labels alone: among thousands, a collision is not to be
 // expected in the life of a host, and comparing the texts would cost a tenth of each line's time.
+struct RowKeys {
+  // Rows that differ only in `provider`, `model` and `key_id` are one family. Two lines about one
+  // attempt need not both give those labels, so lines are matched by their family.
+  uint64_t family = 0;
+  uint64_t row = 0;
+};
+
+template <typename Labels>
+RowKeys KeysOf(std::string_view service, std::string_view name, const Labels& labels) {
+  uint64_t family = Hash(name) ^ std::rotl(Hash(service), 1);
+  uint64_t quota = 0;
+  for (const auto& [label, value] : labels) {
+    if (IsQuotaLabel(label)) {
+      quota ^= Hash(value, static_cast<uint64_t>(label.front()));
+    } else {
+      family = Hash(value, Hash(label, family));
+    }
+  }
+  return {family, family ^ quota};
+}
+
 template <typename Labels>
 uint64_t RowKey(std::string_view service, std::string_view name, const Labels& labels) {
-  uint64_t key = Hash(name) ^ std::rotl(Hash(service), 1);
-  for (const auto& [label, value] : labels) key = Hash(value, Hash(label, key));
-  return key;
+  return KeysOf(service, name, labels).row;
 }
 
 template <typename T>
 class RowTable {
  public:
+  static constexpr size_t kMostProviderOverflows = 100;
+
   // `options` must outlive it.
   explicit RowTable(const TallyOptions& options) : options_(options) {}
 
   T* Find(uint64_t key) {
     const auto found = rows_.find(key);
     return found == rows_.end() ? nullptr : found->second.get();
+  }
+
+  // Valid until a row is added or goes.
+  std::span<T* const> Family(uint64_t family) const {
+    const auto found = families_.find(family);
+    if (found == families_.end()) return {};
+    return {found->second.data(), found->second.size()};
   }
 
   // The row for labels that Find did not know. `born` is unset on a row that is new.
@@ -46,8 +76,11 @@ class RowTable {
     if (name == kOverflowLabel || !MakeRoom(service, now)) {
       if (!services_.contains(Hash(service))) service = kOverflowLabel;
       name = kOverflowLabel;
-      labels = {};
-      if (T* row = Find(OverflowKey(service))) return *row;
+      const auto provider = std::ranges::find(labels, kProviderLabel, &LabelView::name);
+      labels = {provider, provider == labels.end() ? 0U : 1U};
+      if (T* row = Find(RowKey(service, name, labels))) return *row;
+      if (provider_overflows_ >= kMostProviderOverflows) labels = {};
+      if (T* row = Find(RowKey(service, name, labels))) return *row;
     }
     T row;
     row.last_seen = now;
@@ -59,14 +92,44 @@ class RowTable {
 
   // Takes a saved row, whatever the limits now are.
   T& Insert(T row) {
-    auto& slot = rows_[RowKey(row.service, row.name, row.labels)];
+    const RowKeys keys = KeysOf(row.service, row.name, row.labels);
+    auto& slot = rows_[keys.row];
     if (slot != nullptr) return *slot;
     if (row.name != kOverflowLabel) {
       ++places_;
       ++services_[Hash(row.service)].places;
+    } else if (!row.labels.empty()) {
+      ++provider_overflows_;
     }
+    row.key = keys.row;
     slot = std::make_unique<T>(std::move(row));
+    families_[keys.family].push_back(slot.get());
     return *slot;
+  }
+
+  void Erase(uint64_t key) {
+    const auto found = rows_.find(key);
+    if (found == rows_.end()) return;
+    const std::unique_ptr<T> row = std::move(found->second);
+    rows_.erase(found);
+    const auto family = families_.find(KeysOf(row->service, row->name, row->labels).family);
+    family->second.erase(std::ranges::find(family->second, row.get()));
+    if (family->second.empty()) families_.erase(family);
+    if (row->name == kOverflowLabel) {
+      provider_overflows_ -= row->labels.empty() ? 0 : 1;
+      return;
+    }
+    --places_;
+    if (--services_[Hash(row->service)].places > 0) return;
+    services_.erase(Hash(row->service));
+    // A service's overflow rows go with its last place, which bounds those rows too.
+    while (!OverflowRows(row->service).empty()) Erase(OverflowRows(row->service).front()->key);
+  }
+
+  // Lets a row go as soon as its place is needed.
+  void MarkIdle(T& row, Time now) {
+    row.last_seen = std::min(row.last_seen, now - options_.idle_after);
+    none_idle_before_ = services_[Hash(row.service)].none_idle_before = kNoTime;
   }
 
   // The config may now give rows other labels. A row that is left behind must not keep its place
@@ -121,8 +184,8 @@ class RowTable {
     return RowKey(service, name, std::span<const LabelView>());
   }
 
-  static uint64_t OverflowKey(std::string_view service) {
-    return KeyWithoutLabels(service, kOverflowLabel);
+  std::span<T* const> OverflowRows(std::string_view service) const {
+    return Family(KeyWithoutLabels(service, kOverflowLabel));
   }
 
   // They are only marked as idle, so they stay until their places are needed.
@@ -138,8 +201,7 @@ class RowTable {
           std::ranges::equal(row->labels, labels, same_name)) {
         continue;
       }
-      row->last_seen = std::min(row->last_seen, now - options_.idle_after);
-      none_idle_before_ = services_[Hash(service)].none_idle_before = kNoTime;
+      MarkIdle(*row, now);
     }
     earlier_rows_.erase(first, last);
   }
@@ -161,10 +223,10 @@ class RowTable {
       if (row->last_seen >= oldest || row->name == kOverflowLabel) continue;
       if (service != nullptr && row->service != *service) continue;
       // A service's last place is as busy as the overflow row that would go with it.
-      const T* rest =
-          services_[Hash(row->service)].places == 1 ? Find(OverflowKey(row->service)) : nullptr;
-      const Time seen =
-          rest != nullptr ? std::max(row->last_seen, rest->last_seen) : row->last_seen;
+      Time seen = row->last_seen;
+      if (services_[Hash(row->service)].places == 1) {
+        for (const T* rest : OverflowRows(row->service)) seen = std::max(seen, rest->last_seen);
+      }
       if (seen >= oldest) continue;
       oldest = seen;
       oldest_key = key;
@@ -175,24 +237,14 @@ class RowTable {
     return true;
   }
 
-  void Erase(uint64_t key) {
-    const auto found = rows_.find(key);
-    if (found == rows_.end()) return;
-    const std::unique_ptr<T> row = std::move(found->second);
-    rows_.erase(found);
-    if (row->name == kOverflowLabel) return;
-    --places_;
-    if (--services_[Hash(row->service)].places > 0) return;
-    services_.erase(Hash(row->service));
-    // A service's overflow row goes with its last place, which bounds those rows too.
-    rows_.erase(OverflowKey(row->service));
-  }
-
   const TallyOptions& options_;
   boost::unordered_flat_map<uint64_t, std::unique_ptr<T>, AlreadyHashed> rows_;
+  boost::unordered_flat_map<uint64_t, boost::container::small_vector<T*, 1>, AlreadyHashed>
+      families_;
   boost::unordered_flat_map<uint64_t, Service> services_;
   std::multimap<uint64_t, EarlierRow> earlier_rows_;  // by KeyWithoutLabels
   size_t places_ = 0;
+  size_t provider_overflows_ = 0;
   Time none_idle_before_ = kNoTime;
 };
 

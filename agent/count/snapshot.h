@@ -11,6 +11,7 @@
 
 #include "common/number.h"
 #include "common/time.h"
+#include "count/limit_history.h"
 #include "count/window.h"
 #include "event/cause.h"
 
@@ -60,23 +61,34 @@ struct Quota {
   Time reset_at = kNoTime;
   uint64_t hits = 0;
   Birth hits_born;
+  LimitHistory history;
 };
 
 // What callers, queues and caches have in common.
 struct Row {
   Time last_seen = kNoTime;
   std::string service;
-  std::string name;  // the api, queue or cache
-  std::vector<std::pair<std::string, std::string>> labels;
+  std::string name;                                         // the api, queue or cache
+  std::vector<std::pair<std::string, std::string>> labels;  // in order of name
   Birth born;
+  uint64_t key = 0;  // in its table; not saved
 };
 
 struct Caller : Row {
+  // An attempt leaves an empty row behind when it moves to the caller that a later line names.
+  bool IsEmpty() const {
+    return requests == 0 && retries == 0 && retries_exhausted == 0 && tokens == 0;
+  }
+
   uint64_t requests = 0;
   uint64_t rate_limited = 0;
   bool ratio_known = false;
   bool has_library_lines = false;  // so an attempt may have records of two kinds
-  Share unfolded;                  // counted, but not yet in the windows
+  bool name_has_path = false;
+  // False for a row that was saved before there were quota labels, until its next line.
+  bool knows_quota_labels = false;
+  Time last_success_at = kNoTime;
+  Share unfolded;  // counted, but not yet in the windows
   Time folded_at = kNoTime;
   Histogram<kDurationBounds.size()> duration;
   boost::container::small_vector<CodeCount, 3> codes;
@@ -85,6 +97,10 @@ struct Caller : Row {
   uint64_t retries = 0;
   uint64_t early_retries = 0;
   uint64_t retries_exhausted = 0;
+  uint64_t out_of_credit = 0;
+  Birth out_of_credit_born;
+  double tokens = 0;
+  Birth tokens_born;
   double batch_items = 0;
   uint64_t batches = 0;
   Birth batches_born;
@@ -93,6 +109,7 @@ struct Caller : Row {
   // For the person who is alerted.
   Time last_refusal_at = kNoTime;
   Time last_early_retry_at = kNoTime;
+  Time last_out_of_credit_at = kNoTime;
   double last_retry_after = kUnknown;
   std::string last_refused_id;
 

@@ -35,12 +35,16 @@ void Touch(T& row, Time now) {
   if (std::chrono::abs(now - row.folded_at) >= std::chrono::seconds(1)) {
     FoldWindows(row);
     row.folded_at = now;
+    if constexpr (std::is_same_v<T, Caller>) row.knows_quota_labels = true;
   }
   row.last_seen = now;
 }
 
 void ReadQuota(Quota& quota, const QuotaReading& reading, Time now) {
-  if (Known(reading.limit)) quota.limit = reading.limit;
+  if (Known(reading.limit)) {
+    quota.history.Read(quota.limit, reading.limit, now);
+    quota.limit = reading.limit;
+  }
   const bool has_reset = Known(reading.reset_after) || Known(reading.reset_at);
   if (!Known(reading.remaining) && !has_reset) return;
   if (Known(reading.remaining) || !quota.IsFresh(now)) quota.remaining = reading.remaining;
@@ -53,20 +57,6 @@ void ReadQuota(Quota& quota, const QuotaReading& reading, Time now) {
   }
 }
 
-// The quota that refused a request: the one that has run out, or else the only one named.
-std::string_view RefusingDimension(std::span<const QuotaReading> quotas) {
-  for (const QuotaReading& quota : quotas) {
-    if (quota.remaining == 0) return quota.dimension;
-  }
-  return quotas.size() == 1 ? quotas.front().dimension : kDefaultLabel;
-}
-
-// `key` is that of the event's own labels, and `caller` the row that it is counted in.
-CallerKeys KeysOf(const Caller& caller, uint64_t key, const Event& event) {
-  const bool is_own_row = caller.name == event.name && caller.service == event.service;
-  return {key, is_own_row ? key : RowKey(caller.service, caller.name, caller.labels)};
-}
-
 }  // namespace
 
 Tally::Tally(const TallyOptions& options, Time now)
@@ -77,11 +67,11 @@ Tally::Tally(const TallyOptions& options, Time now)
 void Tally::SetOptions(const TallyOptions& options) {
   options_ = options;
   const Window fresh(options.alert_window);
-  callers_.ForEach([&](Caller& caller) {
+  callers_.table().ForEach([&](Caller& caller) {
     FoldWindows(caller);
     if (caller.alerting.step != fresh.step) caller.alerting = fresh;
   });
-  callers_.ExpectOtherLabels();
+  callers_.table().ExpectOtherLabels();
 }
 
 [[gnu::flatten]] const Tally::Counted& Tally::Count(const Event& event, Moment when) {
@@ -98,22 +88,18 @@ void Tally::SetOptions(const TallyOptions& options) {
   }
 
   // Lines are matched by their own labels, so that totals stay exact in an overflow row.
-  const uint64_t key = RowKey(event.service, event.name, event.labels);
+  const RowKeys keys = KeysOf(event.service, event.name, event.labels);
+  Caller* own = callers_.FindOwn(keys.row, event);
   counted_ = nothing_;
-  if (event.witness == Witness::kMention) {
-    AddMention(key, event, when);
-  } else if (event.IsAttempt()) {
-    Caller& caller = StartCounting(callers_.Find(key), event, when);
-    if (event.witness == Witness::kLibrary) caller.has_library_lines = true;
-    if (caller.has_library_lines ||
-        !matcher_.AddPlainSuccess(key, event, when.arrived, counted_.verdict)) {
-      AddRecord(caller, key, event, when);
-    }
-    AddAttempt(caller, event, counted_.verdict, when);
-  } else if (event.kind == Kind::kRetry) {
-    AddRetry(key, event, when);
+  if (!event.IsAttempt()) {
+    AddOtherEvent(own, keys.family, event, when);
+  } else if (event.witness == Witness::kMention) {
+    AddMention(own, keys.family, event, when);
+  } else if (own != nullptr && !own->has_library_lines && event.witness == Witness::kProgram &&
+             matcher_.AddPlainSuccess(keys.family, event, when.arrived, counted_.verdict)) {
+    AddAttempt(StartCounting(own, event, when), event, counted_.verdict, when);
   } else {
-    StartCounting(callers_.Find(key), event, when).retries_exhausted += event.count;
+    AddRecord(own, keys.family, event, when);
   }
   return counted_;
 }
@@ -126,70 +112,132 @@ inline Caller& Tally::StartCounting(Caller* known, const Event& event, Moment wh
   return caller;
 }
 
-[[gnu::noinline]] void Tally::AddRecord(Caller& caller, uint64_t key, const Event& event,
+// Of two lines about one attempt, the one that gives more of `provider`, `model` and `key_id` says
+// whose attempt it is.
+[[gnu::noinline]] void Tally::AddRecord(Caller* own, uint64_t family, const Event& event,
                                         Moment when) {
-  const auto records =
-      caller.has_library_lines ? Matcher::Records::kSeveralKinds : Matcher::Records::kOneKind;
-  const Matcher::Misnamed mention = matcher_.AddRecord(
-      {KeysOf(caller, key, event), event, when.arrived}, records, counted_.verdict);
+  Verdict& verdict = counted_.verdict;
+  const bool has_library_lines = callers_.HaveLibraryLines(own, event);
+  LoggedLine line({family}, event, when.arrived);
+  const Matcher::Earlier earlier = matcher_.FindEarlierRecord(
+      line, has_library_lines ? Matcher::Records::kSeveralKinds : Matcher::Records::kOneKind,
+      verdict);
+
+  Callers::Choice choice =
+      event.Failed() ? callers_.Choose(own, event, when.arrived) : Callers::Choice{own};
+  Caller* first = earlier.first ? callers_.table().Find(earlier.first->row) : nullptr;
+  bool moves = false;
+  if (first != nullptr && first != own) {
+    const LabelFit fit = first->name == kOverflowLabel ? LabelFit::kSame : FitOf(event, *first);
+    moves = fit == LabelFit::kLineHasMore && earlier.can_move;
+    // A refusal must be where its request is.
+    const bool stays = fit == LabelFit::kLineHasMore ? !moves && verdict.rate_limited > 0
+                                                     : fit != LabelFit::kConflict;
+    if (first->name != kOverflowLabel) choice = {stays ? first : own};
+  }
+  Caller& caller = StartCounting(choice.caller, event, when);
+  caller.has_library_lines = caller.has_library_lines || has_library_lines;
+  line.caller.row = caller.key;
+
+  const std::optional<Note> mention = matcher_.AddRecord(line, earlier, verdict);
   if (mention) TakeBack(*mention, when);
+  if (moves) {
+    TakeBack(*earlier.first, when);
+    verdict.requests += counted_.moved.requests;
+    verdict.rate_limited += counted_.moved.rate_limited;
+    verdict.misfiled = 0;
+  }
+  const bool ratio_was_known = caller.ratio_known;
+  AddAttempt(caller, event, verdict, when);
+  if (choice.is_ambiguous) caller.ratio_known = ratio_was_known;
 }
 
 // A mention that another line accounts for belongs to that line's caller, and makes none of its
 // own.
-[[gnu::noinline]] void Tally::AddMention(uint64_t key, const Event& event, Moment when) {
-  Caller* own = callers_.Find(key);
+[[gnu::noinline]] void Tally::AddMention(Caller* own, uint64_t family, const Event& event,
+                                         Moment when) {
+  own = callers_.Choose(own, event, when.arrived).caller;
   const bool logs_successes = own != nullptr && own->ratio_known && own->name != kUnknownLabel;
-  const auto reach =
-      logs_successes ? Retellings::Reach::kOwnCaller : Retellings::Reach::kWholeService;
+  const auto reach = logs_successes || event.name_is_sure ? Retellings::Reach::kOwnCaller
+                                                          : Retellings::Reach::kWholeService;
   const std::optional<CallerKeys> other =
-      matcher_.AccountFor({{key, key}, event, when.arrived}, reach, counted_.verdict);
+      matcher_.AccountFor({{family}, event, when.arrived}, reach, counted_.verdict);
   if (event.only_repeats) {
     counted_.verdict.requests = 0;
     if (!other) return;
   }
-  Caller& caller = StartCounting(other ? callers_.Find(other->row) : own, event, when);
-  matcher_.AddMention({other.value_or(KeysOf(caller, key, event)), event, when.arrived},
+  Caller* others = other ? callers_.table().Find(other->row) : nullptr;
+  Caller& caller = StartCounting(others != nullptr ? others : own, event, when);
+  matcher_.AddMention({{other ? other->labels : family, caller.key}, event, when.arrived},
                       counted_.verdict);
   AddAttempt(caller, event, counted_.verdict, when);
 }
 
-[[gnu::noinline]] void Tally::AddRetry(uint64_t key, const Event& event, Moment when) {
-  CallerKeys keys{key, key};
-  if (event.witness == Witness::kLibrary) {
-    keys = matcher_.RetriedCaller({keys, event, when.arrived}).value_or(keys);
+// A retry that is announced, a call that is given up, or the tokens that a call used.
+[[gnu::noinline]] void Tally::AddOtherEvent(Caller* own, uint64_t family, const Event& event,
+                                            Moment when) {
+  Verdict& verdict = counted_.verdict;
+  LoggedLine line({family}, event, when.arrived);
+  const Callers::Choice choice = callers_.Choose(own, event, when.arrived);
+  std::optional<Matcher::Retried> retried;
+  if (event.kind == Kind::kRetry && event.witness == Witness::kLibrary)
+    retried = matcher_.TakeRetried(line);
+  if (retried) {
+    line.caller = retried->caller;
+  } else if (choice.is_ambiguous && event.kind != Kind::kTokenUsage) {
+    line.caller.row = matcher_.RowOfLatestFailure(line);
   }
-  Caller& caller = StartCounting(callers_.Find(keys.row), event, when);
-  counted_.verdict.retries = matcher_.Announce({keys, event, when.arrived});
-  caller.retries += counted_.verdict.retries;
+  Caller* of_failure = callers_.table().Find(line.caller.row);
+  Caller& caller = StartCounting(of_failure != nullptr ? of_failure : choice.caller, event, when);
+
+  if (event.kind == Kind::kRetry) {
+    verdict.retries = matcher_.Announce(line);
+    caller.retries += verdict.retries;
+    if (retried && retried->withdraws_give_up && caller.retries_exhausted > 0)
+      --caller.retries_exhausted;
+    return;
+  }
+  if (event.kind == Kind::kRetryExhausted) verdict.given_up = matcher_.GiveUp(line);
+  if (event.kind == Kind::kTokenUsage) verdict.token_counts = event.count;
+  AddRareCounts(caller, event, verdict, when.happened);
 }
 
-// No snapshot has shown the mention, so no counter is seen to fall.
-[[gnu::noinline]] void Tally::TakeBack(const SeenAttempt& mention, Moment when) {
-  Caller* caller = callers_.Find(mention.row);
+// Takes an attempt out of the caller that its first line gave. No snapshot has shown it there, so
+// no counter is seen to fall. What only that line said is added to the verdict.
+[[gnu::noinline]] void Tally::TakeBack(const Note& first, Moment when) {
+  Caller* caller = callers_.table().Find(first.row);
   if (caller == nullptr) return;
-  const auto reduce = [&mention](uint64_t& counter) {
-    counter -= std::min(counter, mention.count);
+  const auto take = [&first](uint64_t& counter, bool was_counted = true) {
+    const uint64_t taken = was_counted ? std::min(counter, first.count) : 0;
+    counter -= taken;
+    return taken;
   };
-  reduce(caller->requests);
-  reduce(caller->rate_limited);
-  reduce(CodeFor(*caller, mention.status, 0, mention.arrived).count);
-  reduce(QuotaFor(*caller, kDefaultLabel).hits);
+  Counted::Moved& moved = counted_.moved;
+  moved = {take(caller->requests), take(caller->rate_limited, first.Has(kRefused)),
+           take(caller->retries, first.Has(kCountedRetry)), first.row};
+  take(CodeFor(*caller, first.status, 0, first.arrived).count);
+  const auto blamed = std::ranges::max_element(caller->quotas, {}, [&first](const Quota& quota) {
+    const bool is_unnamed = quota.dimension == kDefaultLabel;
+    return std::pair(quota.hits > 0 && (first.Has(kHadQuota) || is_unnamed), quota.read_at);
+  });
+  if (blamed != caller->quotas.end()) take(blamed->hits, first.Has(kRefused));
+
+  Verdict& verdict = counted_.verdict;
+  verdict.retries += moved.retries;
+  verdict.out_of_credit =
+      std::max(verdict.out_of_credit, take(caller->out_of_credit, first.Has(kOutOfCredit)));
+  verdict.given_up =
+      std::max(verdict.given_up, take(caller->retries_exhausted, first.Has(kGaveUp)));
+
   FoldWindows(*caller);
-  const auto count = static_cast<double>(mention.count);
-  const Time counted_at = when.happened == when.arrived ? mention.arrived : when.happened;
-  AddToPastWindows(*caller, {-count, -count}, counted_at, mention.arrived);
-  counted_.moved = mention.count;
+  const Time counted_at = when.happened == when.arrived ? first.arrived : when.happened;
+  const Share share{-static_cast<double>(moved.requests), -static_cast<double>(moved.rate_limited)};
+  AddToPastWindows(*caller, share, counted_at, first.arrived);
 }
 
 [[gnu::noinline]] Caller& Tally::CallerFor(const Event& event, Moment when) {
-  Event named = event;
-  // A scanner's made-up paths share one row.
-  if (event.named_by_url && event.status == 404) {
-    named.name = kNotFoundLabel;
-    named.labels = {};
-  }
-  Caller& caller = RowFor(callers_, named, Overflow::kCaller, when);
+  Caller& caller = callers_.Admit(event, when.arrived, totals_.scrapes);
+  NoteAdmission(caller, event, Overflow::kCaller, when);
   if (caller.codes.empty()) {
     caller.alerting = Window(options_.alert_window);
     CodeFor(caller, kTooManyRequests, 0, when.happened);
@@ -201,9 +249,13 @@ template <typename T>
 T& Tally::RowFor(RowTable<T>& table, const Event& event, Overflow kind, Moment when) {
   if (T* known = table.Find(RowKey(event.service, event.name, event.labels))) return *known;
   T& row = table.Admit(event.service, event.name, event.labels, when.arrived);
+  NoteAdmission(row, event, kind, when);
+  return row;
+}
+
+void Tally::NoteAdmission(Row& row, const Event& event, Overflow kind, Moment when) {
   if (row.born.at == kNoTime) row.born = Born(when.happened);
   if (row.name == kOverflowLabel) totals_.overflow[static_cast<size_t>(kind)] += event.count;
-  return row;
 }
 
 template <typename T>
@@ -221,8 +273,10 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
   if (verdict.requests > 0) {
     CodeFor(caller, event.status, verdict.requests, when.happened).count += verdict.requests;
   }
-  if (event.logs_every_attempt ||
-      (event.kind == Kind::kRequest && event.status != 0 && event.status < 400)) {
+  if (event.kind == Kind::kRequest && event.status != 0 && event.status < kFirstErrorStatus) {
+    caller.ratio_known = true;
+    caller.last_success_at = when.arrived;
+  } else if (event.logs_every_attempt) {
     caller.ratio_known = true;
   }
   if (verdict.retries > 0) caller.retries += verdict.retries;
@@ -241,6 +295,23 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
     ReadQuota(QuotaFor(caller, reading.dimension), reading, when.happened);
   }
   if (verdict.is_of_refusal) AddRefusal(caller, event, verdict, when);
+  if (Known(event.tokens.all) || verdict.given_up > 0 || verdict.out_of_credit > 0) {
+    AddRareCounts(caller, event, verdict, when.happened);
+  }
+}
+
+[[gnu::noinline]] void Tally::AddRareCounts(Caller& caller, const Event& event,
+                                            const Verdict& verdict, Time at) {
+  caller.retries_exhausted += verdict.given_up;
+  if (verdict.out_of_credit > 0) {
+    if (caller.out_of_credit_born.at == kNoTime) caller.out_of_credit_born = Born(at);
+    caller.out_of_credit += verdict.out_of_credit;
+    caller.last_out_of_credit_at = at;
+  }
+  if (event.tokens.all > 0 && verdict.token_counts > 0) {
+    if (caller.tokens_born.at == kNoTime) caller.tokens_born = Born(at);
+    caller.tokens += event.tokens.all * static_cast<double>(verdict.token_counts);
+  }
 }
 
 [[gnu::noinline]] void Tally::AddRefusal(Caller& caller, const Event& event, const Verdict& verdict,
@@ -328,7 +399,7 @@ Birth Tally::Born(Time at) {
 
 void Tally::Expire(Time now) {
   const Time since = now - options_.forget_after;
-  if (callers_.ForgetUnseenSince(since)) ++revision_;
+  if (callers_.table().ForgetUnseenSince(since)) ++revision_;
   if (queues_.ForgetUnseenSince(since)) ++revision_;
   if (caches_.ForgetUnseenSince(since)) ++revision_;
 }
@@ -347,15 +418,21 @@ Snapshot Tally::Take(Time now, bool for_prometheus) {
 }
 
 Snapshot Tally::Peek(Time now) {
-  callers_.ForEach([](Caller& caller) { FoldWindows(caller); });
+  callers_.table().ForEach([](Caller& caller) { FoldWindows(caller); });
   caches_.ForEach([](Cache& cache) { FoldWindows(cache); });
   totals_.refusals_forgotten = matcher_.refusals_forgotten();
-  return {now, totals_, callers_.Copy(), queues_.Copy(), caches_.Copy()};
+  return {now, totals_, callers_.table().Copy(), queues_.Copy(), caches_.Copy()};
+}
+
+SavedMatches Tally::Recall(Time now) const {
+  SavedMatches saved = matcher_.Export(now);
+  saved.folded_places = callers_.folded_places();
+  return saved;
 }
 
 void Tally::Restore(Snapshot saved, const SavedMatches& matches, Time now) {
   if (saved.totals.born.at != kNoTime) totals_ = saved.totals;
-  for (Caller& caller : saved.callers) callers_.Insert(std::move(caller));
+  callers_.Restore(std::move(saved.callers), matches.folded_places);
   for (Queue& queue : saved.queues) queues_.Insert(std::move(queue));
   for (Cache& cache : saved.caches) caches_.Insert(std::move(cache));
   matcher_.Restore(matches, now - saved.taken_at, totals_.refusals_forgotten);

@@ -2,6 +2,7 @@
 // lock; TallyOptions bounds it.
 #pragma once
 
+#include "count/callers.h"
 #include "count/matcher.h"
 #include "count/options.h"
 #include "count/row_table.h"
@@ -16,8 +17,13 @@ class Tally {
   struct Counted {
     const Caller* caller = nullptr;  // null for a queue or a cache; valid until the next event
     Verdict verdict;
-    // Refusals that a mention had counted under another caller, and that have moved to this one.
-    uint64_t moved = 0;
+    // Of the verdict's, those that an earlier line had counted for another caller.
+    struct Moved {
+      uint64_t requests = 0;
+      uint64_t rate_limited = 0;
+      uint64_t retries = 0;
+      uint64_t from = 0;  // that caller's key
+    } moved;
   };
 
   Tally(const TallyOptions& options, Time now);
@@ -54,7 +60,10 @@ class Tally {
   uint64_t revision() const { return revision_; }
   const Totals& totals() const { return totals_; }
 
-  SavedMatches Recall(Time now) const { return matcher_.Export(now); }
+  // See Callers::SuccessorOf.
+  const Caller* SuccessorOf(const Row& row) { return callers_.SuccessorOf(row); }
+
+  SavedMatches Recall(Time now) const;
   void Restore(Snapshot saved, const SavedMatches& matches, Time now);
 
  private:
@@ -65,17 +74,19 @@ class Tally {
   };
 
   const Counted& Count(const Event& event, Moment when);
-  void AddRecord(Caller& caller, uint64_t key, const Event& event, Moment when);
-  void AddMention(uint64_t key, const Event& event, Moment when);
-  void AddRetry(uint64_t key, const Event& event, Moment when);
-  void TakeBack(const SeenAttempt& mention, Moment when);
+  void AddRecord(Caller* own, uint64_t family, const Event& event, Moment when);
+  void AddMention(Caller* own, uint64_t family, const Event& event, Moment when);
+  void AddOtherEvent(Caller* own, uint64_t family, const Event& event, Moment when);
+  void TakeBack(const Note& first, Moment when);
   Caller& StartCounting(Caller* known, const Event& event, Moment when);
   Caller& CallerFor(const Event& event, Moment when);
   template <typename T>
   T& RowFor(RowTable<T>& table, const Event& event, Overflow kind, Moment when);
+  void NoteAdmission(Row& row, const Event& event, Overflow kind, Moment when);
   template <typename T>
   void AddToWindows(T& row, Share share, Moment when);
   void AddAttempt(Caller& caller, const Event& event, const Verdict& verdict, Moment when);
+  void AddRareCounts(Caller& caller, const Event& event, const Verdict& verdict, Time at);
   void AddRefusal(Caller& caller, const Event& event, const Verdict& verdict, Moment when);
   void AddLookUp(const Event& event, Moment when);
   CodeCount& CodeFor(Caller& caller, int code, uint64_t count, Time at);
@@ -87,7 +98,7 @@ class Tally {
 
   TallyOptions options_;
   Totals totals_;
-  RowTable<Caller> callers_{options_};
+  Callers callers_{options_};
   RowTable<Queue> queues_{options_};
   RowTable<Cache> caches_{options_};
   Matcher matcher_;

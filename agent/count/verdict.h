@@ -13,6 +13,9 @@ struct Verdict {
   uint64_t rate_limited = 0;
   uint64_t retries = 0;
   uint64_t early_retries = 0;
+  uint64_t out_of_credit = 0;
+  uint64_t given_up = 0;
+  uint64_t token_counts = 0;
   uint64_t durations = 0;
   uint64_t retry_afters = 0;
   uint64_t batches = 0;

@@ -44,6 +44,15 @@ struct Window {
     if (SlotOf(then) > SlotOf(now) - kSlots) Add(then, share);
   }
 
+  // Adds all that `other` has.
+  void Add(const Window& other) {
+    const Time end(std::max(newest * step, other.newest * other.step));
+    for (int64_t slot = other.newest - kSlots + 1; slot <= other.newest; ++slot) {
+      const auto& [all, some] = other.slots[Index(slot)];
+      if (all > 0 || some > 0) AddPast(Time(slot * other.step), end, {all, some});
+    }
+  }
+
   // The slot `age` steps before the one that holds `now`.
   Share At(Time now, int64_t age) const {
     const int64_t slot = SlotOf(now) - age;

@@ -52,7 +52,7 @@ void Alerting::Configure(const AlertSetup& setup) {
     });
     ReceiverStatus fresh{.name = wanted.name};
     std::copy_if(alerts_.begin(), alerts_.end(), std::inserter(fresh.unsent, fresh.unsent.end()),
-                 [](const auto& item) { return item.second.firing(); });
+                 [](const auto& item) { return item.second.firing() && !item.second.withheld; });
     receivers_.push_back(same != earlier.end() ? *same : MakeReceiver(std::move(fresh)));
     receivers_.back()->Configure(wanted, options_, setup.tls[i]);
   }

@@ -24,6 +24,11 @@ std::string_view WordsBeforeObject(const Record& record) {
                                                  : words;
 }
 
+// The message "Out of credit" may be about a shop's own customer, and must not page.
+bool IsOnlyWords(Kind kind, std::string_view message) {
+  return kind == Kind::kOutOfCredit && Contains(message, " ");
+}
+
 }  // namespace
 
 Classifier::Classifier(const DecodeOptions& options, KeyTable& keys, LineValues& values,
@@ -36,6 +41,7 @@ Cause Classifier::Classify(const Record& record) {
       &Classifier::NamesAnEvent,       &Classifier::IsATunnel,
       &Classifier::WasServedHere,      &Classifier::IsAnErrorObject,
       &Classifier::IsARecord,          &Classifier::MentionsARefusal,
+      &Classifier::GivesTokenUsage,
   };
   record_ = &record;
   format_ = nullptr;
@@ -49,7 +55,7 @@ Cause Classifier::Classify(const Record& record) {
       formats_.ReadHeaders(fields()[Field::kHeaders].text, fields());
   }
   ReadStatus();
-#pragma GCC unroll 8
+#pragma GCC unroll 16
   for (const auto rule : kRules) {
     if (const Decision decision = (this->*rule)()) return *decision;
   }
@@ -68,7 +74,7 @@ Classifier::Decision Classifier::RepeatsAnotherLine() {
   if (event_.kind != Kind::kRateLimitHit) {
     return TakeAsMention(Search::kMessageToo) ? Cause::kCounted : Cause::kIgnoredFormat;
   }
-  MakeMention(WordingOf(*format_));
+  MakeMention({.wording = WordingOf(*format_)});
   return Cause::kCounted;
 }
 
@@ -79,14 +85,16 @@ Classifier::Decision Classifier::NamesAnEvent() {
     event_.witness = Witness::kLibrary;
     event_.wording = WordingOf(*format_);
   }
-  if (!event_.IsAttempt()) return Cause::kCounted;
+  if (event_.kind == Kind::kOutOfCredit) MakeOutOfCreditMention();
+  if (!event_.IsAttempt() || event_.out_of_credit) return Cause::kCounted;
   const bool is_hit = event_.kind == Kind::kRateLimitHit;
   event_.logs_every_attempt = !is_hit || (fields().traits & kEveryAttempt) != 0;
   // A pattern that only says "this was refused" describes an error message.
   if (is_hit && event_.status == 0 && format_ != nullptr && format_->match) {
-    if (mentions_.Find(*record_, Search::kMessageToo))
-      mentions_.AddDetails(*record_, MentionReader::Naming::kFromText);
-    MakeMention(WordingOf(*format_));
+    const auto evidence = mentions_.Find(*record_, Search::kMessageToo, event_.status);
+    if (evidence) mentions_.AddDetails(*record_, MentionReader::Naming::kFromText);
+    MakeMention(
+        {.wording = WordingOf(*format_), .out_of_credit = evidence && evidence->out_of_credit});
     return Cause::kCounted;
   }
   if (is_hit && event_.status == 0) {
@@ -169,21 +177,35 @@ Classifier::Decision Classifier::IsARecord() {
   return TakeAsMention(search) ? Decision(Cause::kCounted) : std::nullopt;
 }
 
+// {"msg":"answered","model":"m","usage":{"total_tokens":90}}. Its call has a line of its own.
+Classifier::Decision Classifier::GivesTokenUsage() {
+  if (!fields().HasAny(Field::kTokens, Field::kInputTokens, Field::kOutputTokens) ||
+      !fields().Has(Field::kModel) || record_->holds_record) {
+    return std::nullopt;
+  }
+  event_.kind = Kind::kTokenUsage;
+  return Cause::kCounted;
+}
+
 Kind Classifier::NamedKind() {
   for (const Field field : {Field::kEvent, Field::kMessage}) {
     const Kind kind = fields().Has(field) ? ParseKind(fields()[field].text) : Kind::kNone;
-    if (kind == Kind::kNone) continue;
+    if (kind == Kind::kNone ||
+        (field == Field::kMessage && IsOnlyWords(kind, fields()[field].text)))
+      continue;
     fields().MarkUsed(field);
     return kind;
   }
   const std::string_view words = fields().Has(Field::kMessage) ? "" : WordsBeforeObject(*record_);
-  return words.empty() ? Kind::kNone : ParseKind(words);
+  const Kind kind = words.empty() ? Kind::kNone : ParseKind(words);
+  return IsOnlyWords(kind, words) ? Kind::kNone : kind;
 }
 
 void Classifier::ReadStatus() {
   earlier_statuses_ = {};
   has_upstream_status_ = false;
-  if (event_.kind != Kind::kNone && !event_.IsAttempt()) return;
+  if (event_.kind != Kind::kNone && event_.kind != Kind::kOutOfCredit && !event_.IsAttempt())
+    return;
   if ((fields().traits & kProxyVerdict) != 0) {
     // nginx separates the tries with ", ", and with " : " across an internal redirect.
     const std::string_view tries = fields().Text(Field::kUpstreamStatus);
@@ -251,13 +273,16 @@ bool Classifier::NeedsTarget() const {
   const bool message_names_event = fields().WasUsed(Field::kMessage);
   const bool search_message = has_words && !was_matched && !message_names_event;
   if (errors.empty() && !search_message) return;
-  if (!mentions_.Find(*record_, search_message ? Search::kMessageToo : Search::kErrorsOnly)) return;
-  event_.refused = true;
+  const Search search = search_message ? Search::kMessageToo : Search::kErrorsOnly;
+  const std::optional<RefusalEvidence> evidence = mentions_.Find(*record_, search, event_.status);
+  if (!evidence) return;
+  event_.refused = event_.refused || evidence->rate_limited;
+  event_.out_of_credit = evidence->out_of_credit;
   mentions_.AddDetails(*record_, MentionReader::Naming::kKeepName);
 }
 
 [[gnu::noinline]] bool Classifier::TakeAsMention(Search search) {
-  const std::optional<RefusalEvidence> evidence = mentions_.Find(*record_, search);
+  const std::optional<RefusalEvidence> evidence = mentions_.Find(*record_, search, event_.status);
   if (!evidence) return false;
   if (record_->text != nullptr &&
       !record_->stream.IsNewMention(record_->text->role, evidence->wording.shape)) {
@@ -265,20 +290,29 @@ bool Classifier::NeedsTarget() const {
   }
   event_.announces_retry = mentions_.AddDetails(*record_, MentionReader::Naming::kFromText);
   if (event_.status == 0) event_.status = evidence->status;
-  MakeMention(evidence->wording);
+  MakeMention(*evidence);
   return true;
 }
 
-void Classifier::MakeMention(Wording wording) {
+void Classifier::MakeMention(const RefusalEvidence& evidence) {
   event_.kind = Kind::kRequest;
   event_.witness = Witness::kMention;
-  event_.wording = wording;
-  event_.refused = true;
+  event_.wording = evidence.wording;
+  event_.refused = evidence.rate_limited;
+  event_.out_of_credit = evidence.out_of_credit;
   event_.logs_every_attempt = false;
   event_.only_repeats = format_ != nullptr && format_->repeats;
   event_.status_is_assumed = event_.status == 0;
-  if (event_.status_is_assumed) event_.status = kTooManyRequests;
+  if (event_.status_is_assumed && event_.refused) event_.status = kTooManyRequests;
   earlier_statuses_ = {};
+}
+
+// Like an error's text, the event stands for its attempt only if no other line does.
+[[gnu::noinline]] void Classifier::MakeOutOfCreditMention() {
+  MakeMention({.wording = Wording::OfFormat(Hash("out_of_credit")),
+               .rate_limited = event_.status == kTooManyRequests,
+               .out_of_credit = true});
+  event_.name_is_sure = fields().HasAny(Field::kApi, Field::kUrl);
 }
 
 }  // namespace throttlewatch

@@ -43,6 +43,7 @@ class Classifier {
   Decision IsAnErrorObject();
   Decision IsARecord();
   Decision MentionsARefusal();
+  Decision GivesTokenUsage();
 
   Fields& fields() const { return record_->fields; }
   Kind NamedKind();
@@ -52,7 +53,8 @@ class Classifier {
   bool NeedsTarget() const;
   void ReadWhetherRefused();
   bool TakeAsMention(Search search);
-  void MakeMention(Wording wording);
+  void MakeMention(const RefusalEvidence& evidence);
+  void MakeOutOfCreditMention();
 
   const DecodeOptions& options_;
   LineValues& values_;

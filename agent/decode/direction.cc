@@ -53,7 +53,10 @@ bool IsInbound(const Fields& fields) {
 }
 
 bool NamesTarget(const Fields& fields) {
-  return NamesApi(fields) || HasWholeUrl(fields) || fields.HasAny(Field::kHost, Field::kProvider);
+  // A server's line may have a `provider` key too, for whom its user logged in with.
+  const bool sets_provider =
+      fields.Has(Field::kProvider) && fields[Field::kProvider].key->rank == 0;
+  return NamesApi(fields) || HasWholeUrl(fields) || fields.Has(Field::kHost) || sets_provider;
 }
 
 [[gnu::noinline]] bool IsPublicAddress(std::string_view address) {

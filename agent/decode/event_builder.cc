@@ -31,6 +31,7 @@ constexpr double kAmbiguousRetryAfter = 1000;
     event_.depth = values_.Amount(Field::kDepth);
     if (!fields.Has(Field::kDepth)) values_.Remark(Cause::kBadField, Field::kDepth);
   }
+  if (fields.HasAny(Field::kTokens, Field::kInputTokens, Field::kOutputTokens)) ReadTokens();
   if (event_.IsAttempt()) {
     ReadAttempt();
     ReadLimits();
@@ -71,12 +72,32 @@ void EventBuilder::ReadAttempt() {
       Known(retries) && !(attempt > retries)) {
     attempt = retries + 1;
   }
-  if (!(attempt > 1) && !values_.Take(Field::kIsRetry).empty()) attempt = 2;
+  if (values_.fields().HasAny(Field::kIsRetry, Field::kRetryOf, Field::kAttemptId,
+                              Field::kGaveUp)) {
+    event_.attempt_id = values_.Take(Field::kAttemptId);
+    event_.retry_of = values_.Take(Field::kRetryOf);
+    event_.gave_up = !values_.Take(Field::kGaveUp).empty() && event_.status / 100 != 2;
+    const bool is_retry = !values_.Take(Field::kIsRetry).empty() || !event_.retry_of.empty();
+    if (is_retry && !(attempt > 1)) attempt = 2;
+  }
   if (Known(attempt)) event_.attempt = static_cast<int>(std::min(attempt, kMaxAttempt));
   if (values_.fields().Has(Field::kDuration)) {
     event_.duration_seconds = values_.Span(Field::kDuration, false, Cause::kDurationUnit);
   }
   event_.batch_size = values_.Amount(Field::kBatchSize);
+}
+
+[[gnu::noinline]] void EventBuilder::ReadTokens() {
+  // `tokens` may as well hold words or credentials, so what is not a number gets no remark.
+  const auto amount = [this](Field field) {
+    return ParseAmount(values_.fields().Text(field)) <= kMaxAmount ? values_.Amount(field)
+                                                                   : kUnknown;
+  };
+  TokenUsage& tokens = event_.tokens;
+  tokens = {amount(Field::kTokens), amount(Field::kInputTokens), amount(Field::kOutputTokens)};
+  if (!Known(tokens.all) && (Known(tokens.input) || Known(tokens.output))) {
+    tokens.all = std::fmax(tokens.input, 0) + std::fmax(tokens.output, 0);
+  }
 }
 
 void EventBuilder::ReadLimits() {
@@ -155,6 +176,8 @@ void EventBuilder::ReadPlainQuota() {
   earlier.kind = Kind::kRequest;
   earlier.attempt = std::max(event_.attempt, 1);
   earlier.quotas = {};
+  earlier.tokens = {};
+  earlier.out_of_credit = earlier.gave_up = false;
   earlier.retry_after_seconds = earlier.batch_size = kUnknown;
   for (std::string_view rest = classifier_.earlier_statuses(); !rest.empty();) {
     const size_t end = rest.find_first_of(",:");

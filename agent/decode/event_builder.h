@@ -32,6 +32,7 @@ class EventBuilder {
  private:
   void ReadTimeAndCount(const Record& record);
   void ReadAttempt();
+  void ReadTokens();
   void ReadLimits();
   void ReadPlainQuota();
   void ReadRetryAfter();

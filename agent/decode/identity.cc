@@ -36,8 +36,7 @@ std::string_view WeakService(const Fields& fields) {
 
 IdentityReader::IdentityReader(const DecodeOptions& options, KeyTable& keys, LineValues& values,
                                Event& event)
-    : options_(options), values_(values), event_(event) {
-  for (const auto& [label, key] : options.labels) label_keys_.push_back(keys.Watch(key));
+    : options_(options), values_(values), event_(event), labels_(options, keys, values) {
   for (const IgnoreRule& rule : options.ignore) {
     for (const auto& [name, pattern] : rule) {
       if (!IsDerivedName(name)) ignore_keys_.push_back(keys.Watch(name));
@@ -61,7 +60,9 @@ void IdentityReader::Read(const Envelope& envelope) {
     event_.name = NameOrDefault(Field::kCache);
   } else {
     ReadApi();
-    if (!options_.labels.empty()) ReadLabels();
+    const bool has_other_url =
+        !event_.named_by_url && url_parts_.host.empty() && fields.Has(Field::kUrl);
+    event_.labels = labels_.Read(has_other_url ? SplitUrl(fields.Text(Field::kUrl)) : url_parts_);
   }
 }
 
@@ -88,10 +89,14 @@ inline void IdentityReader::ReadApi() {
     url_parts_ = SplitUrl(url.empty() ? RequestTarget(fields) : url);
     if (url.empty() && !url_parts_.path.empty()) {
       values_.Take(Field::kPath);
-      if (url_parts_.host.empty()) url_parts_.host = SplitUrl(values_.Take(Field::kHost)).host;
+      if (url_parts_.host.empty()) {
+        url_parts_.host = SplitUrl(values_.Take(Field::kHost)).host;
+        url_parts_.is_absolute = true;
+      }
     }
     const std::string_view label = UrlLabel(url_parts_, name_);
     event_.named_by_url = api.empty() && !label.empty();
+    event_.name_has_path = url_parts_.host.empty() || url_parts_.HasHost();
     api = label.empty() ? kUnknownLabel : label;
   } else if (is_marked) {
     api = ScrubMarkedText(api, name_);
@@ -99,27 +104,10 @@ inline void IdentityReader::ReadApi() {
   for (const RenameRule& rule : options_.rename) {
     if (!MatchesPattern(rule.match, api)) continue;
     api = rule.to;
-    event_.named_by_url = false;
+    event_.named_by_url = event_.name_has_path = false;
     break;
   }
   event_.name = values_.Label(api, Field::kApi);
-  event_.provider = fields.Has(Field::kProvider) ? values_.Take(Field::kProvider) : url_parts_.host;
-}
-
-[[gnu::noinline]] void IdentityReader::ReadLabels() {
-  labels_.clear();
-  size_t index = 0;
-  for (const auto& [name, key] : options_.labels) {
-    if (const FieldValue* value = values_.fields().Extra(label_keys_[index])) {
-      std::string& room = label_texts_[index];
-      const std::string_view text = value->text.starts_with('/')
-                                        ? UrlLabel(SplitUrl(value->text), room)
-                                        : Scrub(value->text, room);
-      if (!text.empty()) labels_.push_back({name, values_.Label(text, *value->key)});
-    }
-    ++index;
-  }
-  event_.labels = {labels_.data(), labels_.size()};
 }
 
 // Queues and caches are often named by their connection string.

@@ -2,11 +2,11 @@
 // No label leaves here with a URL's credentials. Ingest thread only; fixed memory.
 #pragma once
 
-#include <boost/container/static_vector.hpp>
 #include <string>
 #include <vector>
 
 #include "decode/envelope.h"
+#include "decode/label_reader.h"
 #include "decode/line_values.h"
 #include "decode/options.h"
 #include "decode/url_label.h"
@@ -33,7 +33,6 @@ class IdentityReader {
  private:
   void ReadService(const Envelope& envelope);
   void ReadApi();
-  void ReadLabels();
   std::string_view Name(std::string_view text, Field field, std::string& room);
   std::string_view NameOrDefault(Field field);
 
@@ -41,14 +40,12 @@ class IdentityReader {
   LineValues& values_;
   Event& event_;
 
-  std::vector<ExtraKey> label_keys_;   // in the order of the options' labels
-  std::vector<ExtraKey> ignore_keys_;  // and of the plain keys in their rules
+  LabelReader labels_;
+  std::vector<ExtraKey> ignore_keys_;  // in the order of the plain keys in the `ignore` rules
 
   UrlParts url_parts_;
   std::string service_;
   std::string name_;
-  boost::container::static_vector<LabelView, kMaxLabels> labels_;
-  std::array<std::string, kMaxLabels> label_texts_;
 };
 
 }  // namespace throttlewatch

@@ -44,6 +44,7 @@ struct FormatSample {
   std::optional<uint64_t> requests;
   std::optional<uint64_t> rate_limited;
   std::optional<uint64_t> retries;
+  std::optional<uint64_t> retries_exhausted;
   std::string place;  // "FILE:LINE: KEY", for a message
 };
 

@@ -45,14 +45,14 @@ void MentionReader::Gather(const Record& record, Search search) {
 }
 
 [[gnu::noinline]] std::optional<RefusalEvidence> MentionReader::Find(const Record& record,
-                                                                     Search search) {
+                                                                     Search search, int status) {
   bool matters = false;
   ForEachText(record, search, [&](std::string_view /*label*/, std::string_view text) {
     matters = matters || (formats_.MightMatter(text) && HasRefusalKeyword(text));
   });
   if (!matters) return std::nullopt;
   Gather(record, search);
-  return FindRefusal(text_);
+  return FindRefusal(text_, status);
 }
 
 [[gnu::noinline]] bool MentionReader::ShowsOtherCause(const Record& record) {
@@ -65,7 +65,8 @@ void MentionReader::Gather(const Record& record, Search search) {
   const auto fill = [&fields](Field field, std::string_view text, const Key& key) {
     if (!text.empty() && !fields.Has(field)) fields.Set(field, {text, &key});
   };
-  for (const Field field : {Field::kApi, Field::kUrl, Field::kRequestId}) {
+  for (const Field field : {Field::kApi, Field::kUrl, Field::kRequestId, Field::kProvider,
+                            Field::kModel, Field::kKeyId}) {
     if (naming == Naming::kKeepName || record.outer == nullptr || !record.outer->Has(field))
       continue;
     fill(field, (*record.outer)[field].text, *(*record.outer)[field].key);
@@ -80,9 +81,12 @@ void MentionReader::Gather(const Record& record, Search search) {
       fill(details.url.empty() ? Field::kApi : Field::kUrl,
            details.url.empty() ? details.operation : details.url, text_key_);
     }
+    // A record gets neither, or its refusals would have other labels than its successes.
+    if (!fields.Has(Field::kUrl)) fill(Field::kProvider, details.provider, text_key_);
+    fill(Field::kModel, details.model, text_key_);
   }
   fill(Field::kRequestId, details.request_id, text_key_);
-  fill(Field::kProvider, details.provider, text_key_);
+  if (details.gave_up) fill(Field::kGaveUp, "true", text_key_);
   fill(Field::kRetryAfter, details.wait, details.wait_is_own ? own_wait_key_ : text_key_);
   if (fields.headers.empty()) formats_.ReadHeaders(text_.original(), fields);
   if (fields.headers.empty()) {

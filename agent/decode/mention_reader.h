@@ -21,7 +21,8 @@ class MentionReader {
   // `formats` must outlive it.
   explicit MentionReader(FormatMatcher& formats);
 
-  std::optional<RefusalEvidence> Find(const Record& record, Search search);
+  // `status` is the one that the record has in a field, or 0.
+  std::optional<RefusalEvidence> Find(const Record& record, Search search, int status);
 
   // After Find has found a refusal: fills in the wait, the limit and perhaps what was called, where
   // the text gives them and the record's fields do not. Returns whether it says that the call will

@@ -91,6 +91,28 @@ bool SaysItWillRetry(std::string_view masked) {
   return RE2::PartialMatch(masked, kRetrying) && !RE2::PartialMatch(masked, kNotRetrying);
 }
 
+bool SaysItGaveUp(std::string_view masked) {
+  static const RE2 kGaveUp(
+      R"(\bmax(?:imum)?[ _](?:number of )?(?:retries|(?:retry )?attempts)[ _](?:\(?\d+\)? )?)"
+      R"((?:exceeded|reached|exhausted)|)"
+      R"(\b(?:reached|exceeded|exhausted) (?:the |all )?(?:max(?:imum)? )?(?:number of )?)"
+      R"((?:retries|(?:retry )?attempts)\b|)"
+      R"(\b(?:retries|attempts) (?:were |are )?exhausted|exceeded retry limit|)"
+      R"(\bno (?:more )?retries left|\b(?:giving|gave) up\b|\b(?:max)?retryerror\b|)"
+      R"(\bfailed after \d+ (?:retries|attempts|tries)\b)",
+      RE2::Latin1);
+  return RE2::PartialMatch(masked, kGaveUp);
+}
+
+// OpenAI and Groq name the model whose limit was reached.
+std::string_view FindModel(std::string_view original) {
+  static const RE2 kModel(
+      R"((?:Rate limit reached|Request too large) for (?:model )?`?([\w./:-]{1,64})`? )"
+      R"((?:\(for limit \S+\) )?in (?:organization|project))",
+      RE2::Latin1);
+  return FirstGroup(original, kModel);
+}
+
 void FindLimit(const MaskedText& text, RefusalDetails& details) {
   static const RE2 kLimit(
       R"(\blimit:? (\d+)[,.] (?:used|model|requested)|rate limit of (\d+)\b[^,]|)"
@@ -110,7 +132,9 @@ RefusalDetails FindDetails(const MaskedText& text) {
   FindOperation(text.original(), details);
   FindWait(text, details);
   FindLimit(text, details);
+  details.model = FindModel(text.original());
   details.will_retry = SaysItWillRetry(text.masked());
+  details.gave_up = !details.will_retry && SaysItGaveUp(text.masked());
   return details;
 }
 

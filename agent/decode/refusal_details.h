@@ -17,6 +17,8 @@ struct RefusalDetails {
   std::string_view wait;     // with its unit, or else in seconds
   bool wait_is_own = false;  // "retrying in 4s" may be the client's own choice
   bool will_retry = false;
+  bool gave_up = false;  // "reached max retries: 4"
+  std::string_view model;
   std::string_view limit;
   std::string_view dimension;
 };

@@ -167,9 +167,7 @@ Wording WordingOf(const Sign& sign, SignKind kind) {
   return {static_cast<uint16_t>(shape | 1), static_cast<uint16_t>(words)};
 }
 
-}  // namespace
-
-std::optional<RefusalEvidence> FindRefusal(const MaskedText& text) {
+std::optional<RefusalEvidence> FindRateLimit(const MaskedText& text) {
   const RefusalPatterns& patterns = RefusalPatterns::Get();
   std::optional<Sign> first;
   SignKind first_kind{};
@@ -190,6 +188,36 @@ std::optional<RefusalEvidence> FindRefusal(const MaskedText& text) {
   return evidence;
 }
 
+// The status that the text gives, or 0. SDKs' messages begin with it: "402 Insufficient Balance".
+int FindAnyStatus(const MaskedText& text) {
+  static const RE2 kLeadingStatus(R"((?:^|\n|: )(4\d\d) [a-z{])", RE2::Latin1);
+  int status = 0;
+  if (!RE2::PartialMatch(text.masked(), RefusalPatterns::Get().other_status, &status)) {
+    RE2::PartialMatch(text.masked(), kLeadingStatus, &status);
+  }
+  return status;
+}
+
+}  // namespace
+
+std::optional<RefusalEvidence> FindRefusal(const MaskedText& text, int known_status) {
+  std::optional<RefusalEvidence> evidence = FindRateLimit(text);
+  const int status = known_status != 0 ? known_status
+                     : evidence        ? evidence->status
+                                       : FindAnyStatus(text);
+  const Sign sign{text.masked(), FindOutOfCredit(status, text.masked())};
+  const RefusalPatterns& patterns = RefusalPatterns::Get();
+  if (sign.text.empty() || Has(sign.Before(), patterns.did_not_happen) || !IsStatement(sign) ||
+      Has(text.masked(), patterns.not_a_call)) {
+    return evidence;
+  }
+  if (!evidence) evidence = {WordingOf(sign, SignKind::kCode), status, status == kTooManyRequests};
+  evidence->out_of_credit = true;
+  // "You have reached your API usage limits" with a 400 is about money, however it sounds.
+  if (status != 0 && status != kTooManyRequests) evidence->rate_limited = false;
+  return evidence;
+}
+
 bool ShowsOtherExhaustion(const MaskedText& text) {
   return Has(text.masked(), RefusalPatterns::Get().other_exhaustion);
 }
@@ -197,6 +225,7 @@ bool ShowsOtherExhaustion(const MaskedText& text) {
 std::string_view RefusalKeywords() {
   return R"((?:^|\D)429\b|too.?m(?:any|uch)|\d (?:calls|requests) |number of (?:api )?(?:req|call)|)"
          R"(limit|throttl|slow.?down|exhausted|quota|flood|abuse|serverbusy|priorrequest|)"
+         R"(credit|billing(?:_| d)|insufficient.balance|)"
          R"(rate.?(?:exceed|too|of req)|(?:request|sending).?rate|throughputexceeded)";
 }
 

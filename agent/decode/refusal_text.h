@@ -1,5 +1,6 @@
-// Decides whether an error's text says that a call was refused for a rate limit. The rules are
-// about how English and providers word that, and not about any one program. Pure functions.
+// Decides whether an error's text says that a call was refused, for a rate limit or for billing.
+// The rules are about how English and providers word that, and not about any one program. Pure
+// functions.
 //
 //   Request failed with status code 429         429 used as a status
 //   You have exceeded a secondary rate limit    a phrase
@@ -20,9 +21,12 @@ namespace throttlewatch {
 struct RefusalEvidence {
   Wording wording;
   int status = 0;  // 0 if the text gives none
+  bool rate_limited = true;
+  bool out_of_credit = false;
 };
 
-std::optional<RefusalEvidence> FindRefusal(const MaskedText& text);
+// `known_status` is the one that the text's line has in a field, or 0.
+std::optional<RefusalEvidence> FindRefusal(const MaskedText& text, int known_status);
 
 // Whether a text gives another cause for gRPC's RESOURCE_EXHAUSTED, such as a message's size.
 bool ShowsOtherExhaustion(const MaskedText& text);

@@ -1,7 +1,9 @@
 #include "decode/scrubber.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "common/hash.h"
 #include "common/text.h"
 #include "decode/url_label.h"
 
@@ -32,6 +34,18 @@ bool IsAddress(std::string_view text) {
   text = BeforeSecretSetting(text);
   if (text.empty()) return kIdPlaceholder;
   return IsAddress(text) ? UrlLabel(SplitUrl(text), room) : text;
+}
+
+std::string_view ShownKeyId(std::string_view key_id, std::string& room) {
+  // Keys are longer than this, so a short fingerprint is left as it is.
+  constexpr size_t kLongestFingerprint = 16;
+  constexpr uint64_t kSixHexDigits = 0xFFFFFF;
+  static const RE2 kKeyPrefix(R"(^(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox|AIza|Bearer ))");
+  const bool may_be_key = key_id.size() > kLongestFingerprint &&
+                          (HasToken(key_id) || RE2::PartialMatch(key_id, kKeyPrefix));
+  if (!may_be_key) return Scrub(key_id, room);
+  room = fmt::format("{:06x}", Hash(key_id) & kSixHexDigits);
+  return room;
 }
 
 std::string_view ShownId(std::string_view id) {

@@ -20,6 +20,10 @@ inline std::string_view Scrub(std::string_view text, std::string& room) {
   return IsMarked(text) ? ScrubMarkedText(text, room) : text;
 }
 
+// A `key_id` as it may be shown. One that may be the key itself is replaced by 6 hex digits of its
+// hash. The result lies in `key_id` or in `room`.
+std::string_view ShownKeyId(std::string_view key_id, std::string& room);
+
 // A request id as it may be shown: whole, or else not at all, since a part would find no call.
 std::string_view ShownId(std::string_view id);
 

@@ -8,13 +8,14 @@ namespace {
 using enum Field;
 
 constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
-    "event",      "service",         "api",      "url",         "host",           "path",
-    "status",     "upstream_status", "ts",       "request_id",  "attempt",        "retry_count",
-    "duration",   "retry_after",     "limit",    "remaining",   "reset",          "dimension",
-    "batch_size", "queue",           "depth",    "cache",       "event_count",    "message",
-    "error",      "headers",         "provider", "method",      "client_address", "is_retry",
-    "inbound",    "own_answer",      "level",    "logger name", "systemd unit",   "syslog tag",
-    "stream",     "user agent",
+    "event",        "service",         "api",        "url",        "host",        "path",
+    "status",       "upstream_status", "ts",         "request_id", "attempt",     "retry_count",
+    "duration",     "retry_after",     "limit",      "remaining",  "reset",       "dimension",
+    "batch_size",   "queue",           "depth",      "cache",      "event_count", "message",
+    "error",        "headers",         "provider",   "model",      "key_id",      "tokens",
+    "input_tokens", "output_tokens",   "attempt_id", "retry_of",   "method",      "client_address",
+    "is_retry",     "gave_up",         "inbound",    "own_answer", "level",       "logger name",
+    "systemd unit", "syslog tag",      "stream",     "user agent",
 };
 
 constexpr auto kSpellings = std::to_array<Spelling>({
@@ -69,6 +70,49 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"http_request", kPath},
     {"request", kPath},
 
+    {"provider", kProvider},
+    {"llm_provider", kProvider},
+    {"gen_ai.provider.name", kProvider},
+    {"gen_ai.system", kProvider},
+
+    // A response's own `model` has a date added, so it would differ from a refused request's.
+    {"model", kModel},
+    {"model_name", kModel},
+    {"model_id", kModel},
+    {"request.model", kModel},
+    {"gen_ai.request.model", kModel},
+
+    // `key` and `api_key` hold the credential itself, and are never read.
+    {"key_id", kKeyId},
+    {"api_key_id", kKeyId},
+    {"user_api_key_alias", kKeyId},
+
+    {"tokens", kTokens},
+    {"total_tokens", kTokens},
+    {"tokens_used", kTokens},
+    {"tokens.total", kTokens},
+    {"usage.total_tokens", kTokens},
+    {"response.usage.total_tokens", kTokens},
+    {"usageMetadata.totalTokenCount", kTokens},
+    {"input_tokens", kInputTokens},
+    {"prompt_tokens", kInputTokens},
+    {"tokens.input", kInputTokens},
+    {"usage.input_tokens", kInputTokens},
+    {"usage.prompt_tokens", kInputTokens},
+    {"response.usage.input_tokens", kInputTokens},
+    {"response.usage.prompt_tokens", kInputTokens},
+    {"usageMetadata.promptTokenCount", kInputTokens},
+    {"gen_ai.usage.input_tokens", kInputTokens},
+    {"output_tokens", kOutputTokens},
+    {"completion_tokens", kOutputTokens},
+    {"tokens.output", kOutputTokens},
+    {"usage.output_tokens", kOutputTokens},
+    {"usage.completion_tokens", kOutputTokens},
+    {"response.usage.output_tokens", kOutputTokens},
+    {"response.usage.completion_tokens", kOutputTokens},
+    {"usageMetadata.candidatesTokenCount", kOutputTokens},
+    {"gen_ai.usage.output_tokens", kOutputTokens},
+
     {"status_code", kStatus},
     {"http_status", kStatus},
     {"http.status_code", kStatus},
@@ -114,6 +158,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
 
     {"attempt", kAttempt},
     {"attempt_number", kAttempt},
+    {"retry_of", kRetryOf},
     {"retry_count", kRetryCount},
     {"retries", kRetryCount},
     {"RetryAttempts", kRetryCount},

@@ -36,9 +36,17 @@ enum class Field : uint8_t {
   kError,
   kHeaders,  // text that lists a response's headers
   kProvider,
+  kModel,
+  kKeyId,
+  kTokens,
+  kInputTokens,
+  kOutputTokens,
+  kAttemptId,
+  kRetryOf,
   kMethod,
   kClientAddress,
   kIsRetry,    // any value marks the attempt as a retry, where the line does not number it
+  kGaveUp,     // any value marks it as the last of its call
   kInbound,    // any value marks the line as a request to this server
   kOwnAnswer,  // any value marks it as answered by the proxy itself
   // The rest only say what kind of line this is, and cannot be set in `fields`.

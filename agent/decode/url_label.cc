@@ -6,6 +6,7 @@
 
 #include "common/find_any.h"
 #include "common/text.h"
+#include "decode/routes.h"
 
 namespace throttlewatch {
 namespace {
@@ -14,13 +15,22 @@ namespace {
 constexpr auto kSecretParents = std::to_array<std::string_view>(
     {"token", "key", "apikey", "api-key", "api_key", "secret", "password", "access_token"});
 
+// A bare host name of up to this length is not taken for a token.
+constexpr size_t kLongestShortName = 15;
+
 constexpr bool JoinsWords(char c) {
   return c == '-' || c == '_' || c == '.' || c == ':' || c == '{' || c == '}' || c == '$' ||
          c == '*';
 }
 
+constexpr bool IsBeyondAscii(char c) { return static_cast<unsigned char>(c) >= 0x80; }
+
 // Words are what an API's designer writes: reports, v1beta2, oauth2, postMessage, 4o.
 bool IsWord(std::string_view word) {
+  // The tests below are for English. Machines make their ids and tokens of ASCII.
+  if (std::any_of(word.begin(), word.end(), IsBeyondAscii)) {
+    return !HasAnyOf<'@', '%', '='>(word) && std::count_if(word.begin(), word.end(), IsDigit) <= 2;
+  }
   size_t digits = 0;
   size_t digit_runs = 0;
   size_t capitals = 0;
@@ -82,31 +92,11 @@ bool PortIsPartOfPassword(std::string_view authority, std::string_view url) {
   return !could_be_host || std::count(before.begin(), before.end(), '/') <= 1;
 }
 
-// Some services put an account's token where a subdomain would be. Names that people choose have
-// few digits, and break a long run of letters.
-bool IsTokenInHost(std::string_view part) {
-  constexpr size_t kShortestToken = 16;
-  constexpr size_t kLongestWord = 27;
-  constexpr size_t kUuidBytes = 36;
-  if (part.size() < kShortestToken) return false;
-  if (part.size() == kUuidBytes &&
-      part.find_first_not_of("0123456789abcdefABCDEF-") == std::string_view::npos) {
-    return true;
-  }
-  while (!part.empty()) {
-    const char* end = std::find_if(part.begin(), part.end(), JoinsWords);
-    const std::string_view run(part.begin(), end);
-    const bool has_digits = std::count_if(run.begin(), run.end(), IsDigit) > 2;
-    if (run.size() > kLongestWord || (run.size() >= kShortestToken && has_digits)) return true;
-    part.remove_prefix(std::min(run.size() + 1, part.size()));
-  }
-  return false;
-}
-
-void AppendHost(std::string_view host, std::string& out) {
+// Some services put an account's token where a subdomain would be.
+void AppendHostParts(std::string_view host, std::string& out) {
   for (size_t dot = host.find('.'); dot != std::string_view::npos; dot = host.find('.')) {
     const std::string_view part = TakeUntil(host, '.');
-    out += IsTokenInHost(part) ? kIdPlaceholder : part;
+    out += HasToken(part) ? kIdPlaceholder : part;
     out += '.';
   }
   out += host;
@@ -114,12 +104,10 @@ void AppendHost(std::string_view host, std::string& out) {
 
 // Whatever else stands where a host should, such as a token or an escaped URL, may be a secret.
 bool CanBeHost(std::string_view host) {
-  constexpr size_t kLongestShortName = 15;
   bool capitals = false;
   for (const char c : host) {
     capitals = capitals || IsUpper(c);
-    const bool ascii = static_cast<unsigned char>(c) < 0x80;
-    if (ascii && !IsLetter(c) && !IsDigit(c) && !JoinsWords(c) && c != '[' && c != ']')
+    if (!IsBeyondAscii(c) && !IsLetter(c) && !IsDigit(c) && !JoinsWords(c) && c != '[' && c != ']')
       return false;
   }
   // "reports:batchGet" is a method; "user:s3cr3t" is not.
@@ -131,12 +119,102 @@ bool CanBeHost(std::string_view host) {
   return true;
 }
 
+void AppendHost(const UrlParts& url, std::string& out) {
+  std::string_view host = url.host;
+  if (host.ends_with(":443") || host.ends_with(":80")) host = host.substr(0, host.rfind(':'));
+  // A bare name, such as the "users" of "users/12", is judged as a path's segments are.
+  const bool is_bare = !HasAnyOf<'.', ':'>(host);
+  const bool is_id =
+      !CanBeHost(host) || (is_bare && host.size() > kLongestShortName && IsIdSegment(host));
+  AppendHostParts(is_id ? kIdPlaceholder : host, out);
+  if (!is_bare) std::transform(out.begin(), out.end(), out.begin(), ToLower);
+}
+
+// Google's APIs put a method after an id: /secrets/db-password:addVersion.
+std::string_view MethodAfterId(std::string_view segment) {
+  const size_t colon = segment.rfind(':');
+  if (colon == std::string_view::npos) return {};
+  const std::string_view method = segment.substr(colon + 1);
+  const bool is_method = !method.empty() && std::all_of(method.begin(), method.end(), IsLetter);
+  return is_method && IsWord(method) ? segment.substr(colon) : std::string_view();
+}
+
+// `out` has the host. Routes are not applied to "users/create", which may be only a name.
+void AppendPath(const UrlParts& url, std::string& out) {
+  std::string_view path = url.path;
+  if (!path.starts_with('/')) return;
+  path.remove_prefix(1);
+  const bool follows_routes = url.host.empty() || url.HasHost();
+  std::string_view route = RouteOfHost(out, path);
+  bool secret = false;
+  for (bool more = true; more;) {
+    more = Contains(path, "/");
+    std::string_view segment = TakeUntil(path, '/');
+    segment = segment.substr(0, segment.find(';'));
+    const std::string_view known = TakeUntil(route, '/');
+    out += '/';
+    if (segment.empty()) continue;
+    if (known == kRestInRoute) {
+      out += kIdPlaceholder;
+      return;
+    }
+    if (secret || IsIdSegment(segment)) {
+      out += kIdPlaceholder;
+    } else if (known == kIdInRoute && !IsFixedWord(segment)) {
+      out += kIdPlaceholder;
+      out += MethodAfterId(segment);
+    } else {
+      out += segment;
+    }
+    if (route.empty() && known != kIdInRoute && follows_routes) route = RouteAfter(segment, path);
+    secret = route.empty() && IsSecretParent(segment);
+  }
+}
+
+// "GET /v1/x HTTP/1.1" becomes "/v1/x HTTP/1.1".
+std::string_view WithoutMethod(std::string_view url) {
+  const char* method_end = std::find_if_not(url.begin(), url.end(), IsLetter);
+  return method_end != url.end() && *method_end == ' ' ? Trim({method_end, url.end()}) : url;
+}
+
+// gRPC names a method "package.Service/Method". No host ends in such a word.
+bool IsGrpcService(std::string_view name) {
+  const std::string_view last = name.substr(name.rfind('.') + 1);
+  return Contains(name, ".") && !last.empty() && IsUpper(last.front()) &&
+         std::any_of(last.begin(), last.end(), IsLower);
+}
+
 }  // namespace
+
+bool UrlParts::HasHost() const {
+  return !host.empty() && (is_absolute || HasAnyOf<'.', ':'>(host));
+}
+
+// Names that people choose have few digits, and break a long run of letters.
+bool HasToken(std::string_view name) {
+  constexpr size_t kShortestToken = 16;
+  constexpr size_t kLongestWord = 27;
+  constexpr size_t kUuidBytes = 36;
+  if (name.size() < kShortestToken) return false;
+  if (name.size() == kUuidBytes &&
+      name.find_first_not_of("0123456789abcdefABCDEF-") == std::string_view::npos) {
+    return true;
+  }
+  while (!name.empty()) {
+    const char* end = std::find_if(name.begin(), name.end(), JoinsWords);
+    const std::string_view run(name.begin(), end);
+    const bool has_digits = std::count_if(run.begin(), run.end(), IsDigit) > 2;
+    if (run.size() > kLongestWord || (run.size() >= kShortestToken && has_digits)) return true;
+    name.remove_prefix(std::min(run.size() + 1, name.size()));
+  }
+  return false;
+}
 
 bool IsIdSegment(std::string_view segment) {
   constexpr size_t kLongestName = 48;
   if (segment.size() > kLongestName) return true;
-  if (std::none_of(segment.begin(), segment.end(), IsLetter)) return !segment.empty();
+  const auto is_of_a_word = [](char c) { return IsLetter(c) || IsBeyondAscii(c); };
+  if (std::none_of(segment.begin(), segment.end(), is_of_a_word)) return !segment.empty();
   const char* start = segment.begin();
   while (true) {
     const char* end = std::find_if(start, segment.end(), JoinsWords);
@@ -157,17 +235,28 @@ bool HasCredentials(std::string_view text) {
   return at != std::string_view::npos && text.find(':') < at;
 }
 
-bool LooksLikeUrl(std::string_view api) { return HasAnyOf<'/', '?'>(api) || HasCredentials(api); }
+bool LooksLikeUrl(std::string_view api) {
+  if (HasCredentials(api)) return true;
+  const std::string_view target = WithoutMethod(api);
+  const std::string_view first_word = target.substr(0, target.find(' '));
+  if (first_word.size() == 1) return target == "/" || target.starts_with("/ HTTP/");
+  if (first_word.starts_with('/') || Contains(first_word, "://")) return true;
+  const size_t slash = first_word.find('/');
+  const std::string_view before_path = first_word.substr(0, slash);
+  if (Contains(before_path, "?")) return Contains(first_word, "=");
+  if (slash == std::string_view::npos || IsGrpcService(before_path)) return false;
+  // Among other words, only a host shows that "a/b" is not "either a or b".
+  return first_word == api || HasAnyOf<'.', ':'>(before_path);
+}
 
 [[gnu::noinline]] UrlParts SplitUrl(std::string_view url) {
-  url = Trim(url);
-  const char* method_end = std::find_if_not(url.begin(), url.end(), IsLetter);
-  if (method_end != url.end() && *method_end == ' ') url = Trim({method_end, url.end()});
-
+  url = WithoutMethod(Trim(url));
+  bool is_absolute = false;
   if (const size_t scheme = url.find("//");
       scheme != std::string_view::npos && scheme == url.find('/') &&
       (scheme == 0 || url[scheme - 1] == ':') && BeforeQuery(url).size() > scheme) {
     url.remove_prefix(scheme + 2);
+    is_absolute = true;
   } else if (url.starts_with('/')) {
     return {{}, BeforeQuery(url)};
   }
@@ -178,33 +267,24 @@ bool LooksLikeUrl(std::string_view api) { return HasAnyOf<'/', '?'>(api) || HasC
         (HasOddPort(authority) || PortIsPartOfPassword(authority, url))) {
       at = url.find('@');
     }
-    if (at == std::string_view::npos) return {authority, BeforeQuery(url.substr(authority.size()))};
+    if (at == std::string_view::npos) {
+      return {authority, BeforeQuery(url.substr(authority.size())), is_absolute};
+    }
     url.remove_prefix(at + 1);
   }
 }
 
 [[gnu::noinline]] std::string_view UrlLabel(const UrlParts& url, std::string& room) {
   room.clear();
-  std::string_view host = url.host;
-  if (host.ends_with(":443") || host.ends_with(":80")) host = host.substr(0, host.rfind(':'));
-  // "users/12" has no host: its first segment is judged as the others are.
-  const bool is_host = Contains(host, ".") || Contains(host, ":");
-  const bool is_id = !CanBeHost(host) || (!is_host && host.size() > 15 && IsIdSegment(host));
-  AppendHost(is_id ? kIdPlaceholder : host, room);
-  if (is_host) std::transform(room.begin(), room.end(), room.begin(), ToLower);
-
-  std::string_view path = url.path;
-  if (!host.empty() && path == "/") return room;
-  bool secret = false;
-  while (!path.empty()) {
-    const bool more = path.find('/') != std::string_view::npos;
-    std::string_view segment = TakeUntil(path, '/');
-    segment = segment.substr(0, segment.find(';'));
-    room += (secret && !segment.empty()) || IsIdSegment(segment) ? kIdPlaceholder : segment;
-    if (more) room += '/';
-    secret = IsSecretParent(segment);
-  }
+  AppendHost(url, room);
+  if (url.host.empty() || url.path != "/") AppendPath(url, room);
   return room;
+}
+
+[[gnu::noinline]] std::string_view HostLabel(const UrlParts& url, std::string& room) {
+  room.clear();
+  if (url.HasHost()) AppendHost(url, room);
+  return room == kIdPlaceholder ? std::string_view() : room;
 }
 
 }  // namespace throttlewatch

@@ -9,11 +9,15 @@ namespace throttlewatch {
 inline constexpr std::string_view kIdPlaceholder = ":id";
 
 struct UrlParts {
-  std::string_view host;  // with its port, without user info; empty for a relative URL
+  // "users/12" has no host, though its first segment is in `host`.
+  bool HasHost() const;
+
+  std::string_view host;  // with its port, without user info; empty for a path that begins with "/"
   std::string_view path;  // without query or fragment
+  bool is_absolute = false;  // so `host` is a host, even if it has no dot
 };
 
-// Whether an `api` is a URL or a path, and not a plain name.
+// Whether an `api` is a URL or a path. "Orders / Create Order" and "shop.Orders/Create" are names.
 bool LooksLikeUrl(std::string_view api);
 
 // Whether it has the shape "user:password@host".
@@ -26,8 +30,14 @@ UrlParts SplitUrl(std::string_view url);
 // Whether one segment of a path is an id, hash or token, and not a name.
 bool IsIdSegment(std::string_view segment);
 
-// Host and path, with kIdPlaceholder for each segment that is an id, hash or token. The result lies
-// in `room`.
+// Whether a name has a run of letters and digits that no person would choose.
+bool HasToken(std::string_view name);
+
+// Host and path, with kIdPlaceholder for each segment that is an id, a token or a customer's name.
+// The result lies in `room`.
 std::string_view UrlLabel(const UrlParts& url, std::string& room);
+
+// The host alone, as UrlLabel shows it. Empty if there is none that may be shown.
+std::string_view HostLabel(const UrlParts& url, std::string& room);
 
 }  // namespace throttlewatch

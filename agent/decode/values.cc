@@ -15,6 +15,8 @@ constexpr auto kKindNames = std::to_array<std::pair<std::string_view, Kind>>({
     {"queue_backlog", Kind::kQueueBacklog},
     {"retry", Kind::kRetry},
     {"retry_exhausted", Kind::kRetryExhausted},
+    {"out_of_credit", Kind::kOutOfCredit},
+    {"token_usage", Kind::kTokenUsage},
 });
 
 // As .NET and Go print them. Java's and Python's capitals (NO_CONTENT) are read too, but lower case
@@ -74,7 +76,7 @@ bool EqualsFolded(std::string_view left, std::string_view right) {
 }  // namespace
 
 Kind ParseKind(std::string_view text) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
   for (const auto& [name, kind] : kKindNames) {
     if (text == name) return kind;
   }

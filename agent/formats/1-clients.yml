@@ -49,7 +49,7 @@ formats:
 
   - name: stainless-node
     contains: '[log_'
-    match: '\[log_\w+(?P<is_retry>, retryOf: \w+)?(?:, [\w-]*request-id: "(?P<request_id>[^"]+)")?[^\]]*\] \w+ (?P<url>\S+) \w+ with status (?P<status>\d{3}) in (?P<duration>\w+)'
+    match: '\[(?P<attempt_id>log_\w+)(?:, retryOf: (?P<retry_of>\w+))?(?:, [\w-]*request-id: "(?P<request_id>[^"]+)")?[^\]]*\] \w+ (?P<url>\S+) \w+ with status (?P<status>\d{3}) in (?P<duration>\w+)(?P<gave_up> - error; no more retries left)?'
     set: {attempt: 1}
     written_by: library
     samples:
@@ -59,6 +59,8 @@ formats:
       - line: '[log_2, retryOf: log_1] post https://llm.example.com/chat succeeded with status 200 in 31ms'
         requests: 1
         retries: 1
+      - line: '[log_3, retryOf: log_1] post https://llm.example.com/chat failed with status 429 in 6ms - error; no more retries left'
+        retries_exhausted: 1
 
   # At debug level, a structured logger also gets each response with its headers.
   - name: stainless-node-response

@@ -60,6 +60,14 @@ constexpr auto kCatalogue = std::to_array<Metric>({
      +[](Samples& out, const Caller& caller) { out.Counter(caller.early_retries); }},
     {"throttlewatch_retries_exhausted_total", kCounter, "Calls that were given up.",
      +[](Samples& out, const Caller& caller) { out.Counter(caller.retries_exhausted); }},
+    {"throttlewatch_out_of_credit_total", kCounter, "Attempts refused because the account needs a payment.",
+     +[](Samples& out, const Caller& caller) {
+       if (caller.out_of_credit > 0) out.Counter(Real(caller.out_of_credit), caller.out_of_credit_born);
+     }},
+    {"throttlewatch_tokens_total", kCounter, "Tokens that calls used.",
+     +[](Samples& out, const Caller& caller) {
+       if (caller.tokens > 0) out.Counter(caller.tokens, caller.tokens_born);
+     }},
     {"throttlewatch_batch_items_total", kCounter, "Items sent in attempts that logged a batch size.",
      +[](Samples& out, const Caller& caller) {
        if (caller.batches > 0) out.Counter(caller.batch_items, caller.batches_born);
@@ -76,11 +84,11 @@ constexpr auto kCatalogue = std::to_array<Metric>({
      +[](Samples& out, const Caller& caller) { out.Gauge(Real(caller.ratio_known)); }},
     {"throttlewatch_request_duration_seconds", kHistogram, "Time of one attempt.",
      +[](Samples& out, const Caller& caller) {
-       out.Buckets(caller.duration.buckets, kDurationBounds, caller.duration.sum, caller.duration.born);
+       if (out.ShowsHistograms(caller)) out.Buckets(caller.duration.buckets, kDurationBounds, caller.duration.sum, caller.duration.born);
      }},
     {"throttlewatch_retry_after_seconds", kHistogram, "Waits that the provider asked for.",
      +[](Samples& out, const Caller& caller) {
-       out.Buckets(caller.retry_after.buckets, kRetryAfterBounds, caller.retry_after.sum, caller.retry_after.born);
+       if (out.ShowsHistograms(caller)) out.Buckets(caller.retry_after.buckets, kRetryAfterBounds, caller.retry_after.sum, caller.retry_after.born);
      }},
     {"throttlewatch_limit_hits_total", kCounter, "Refusals, by the quota that ran out.",
      +[](Samples& out, const Caller& caller) {
@@ -91,6 +99,19 @@ constexpr auto kCatalogue = std::to_array<Metric>({
     {"throttlewatch_quota_limit", kGauge, "The limit that the provider last advertised.",
      +[](Samples& out, const Caller& caller) {
        QuotaGauges(out, caller, [](const Quota& quota) { return quota.limit; });
+     }},
+    {"throttlewatch_quota_limit_lowered", kGauge, "If the caller has had a higher limit: 1 if that was cut, or 0 if it takes turns with both.",
+     +[](Samples& out, const Caller& caller) {
+       QuotaGauges(out, caller, [](const Quota& quota) {
+         return quota.history.HadHigherThan(quota.limit) ? Real(quota.history.CurrentCut().has_value()) : kUnknown;
+       });
+     }},
+    {"throttlewatch_quota_limit_lowered_timestamp_seconds", kGauge, "When the limit was cut, in Unix time.",
+     +[](Samples& out, const Caller& caller) {
+       QuotaGauges(out, caller, [](const Quota& quota) {
+         const std::optional<LimitCut> cut = quota.history.CurrentCut();
+         return cut ? std::floor(EpochSeconds(cut->at)) : kUnknown;
+       });
      }},
     {"throttlewatch_quota_remaining", kGauge, "What the provider last said was left of the quota.",
      +[](Samples& out, const Caller& caller) {
@@ -138,6 +159,8 @@ constexpr auto kCatalogue = std::to_array<Metric>({
      +[](Samples& out) {
        for (const char* kind : {"caller", "queue", "cache"}) out.Gauge(Real(out.view.max_callers), {"kind", kind});
      }},
+    {"throttlewatch_callers_without_histograms", kGauge, "Callers whose histograms are left out, so that a scrape fits in 16 MiB.",
+     +[](Samples& out) { out.Gauge(Real(out.without_histograms.size())); }},
     {"throttlewatch_overflow_total", kCounter, "Events folded together because a limit was reached.",
      +[](Samples& out) {
        for (size_t i = 0; i < kOverflowNames.size(); ++i) {

@@ -38,6 +38,7 @@ prometheus::MetricType LibraryType(MetricType type) {
 Exposition::Exposition(std::shared_ptr<const View> view, const ProcessStats& process)
     : view_(std::move(view)),
       process_(process),
+      without_histograms_(CallersWithoutHistograms(view_->snapshot->callers, view_->max_callers)),
       rows_(Sorted(view_->snapshot->callers), Sorted(view_->snapshot->queues),
             Sorted(view_->snapshot->caches)) {}
 
@@ -54,7 +55,7 @@ bool Exposition::Gather(void (*gather)(Samples&, const T&), Samples& samples) {
 
 bool Exposition::Next(std::string& out) {
   const Metric& metric = Catalogue()[metric_];
-  Samples samples(*view_, process_);
+  Samples samples(*view_, process_, without_histograms_);
   const bool done = std::visit(
       [&](auto gather) {
         if constexpr (std::is_invocable_v<decltype(gather), Samples&>) {

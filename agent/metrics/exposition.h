@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "metrics/process.h"
+#include "metrics/scrape_size.h"
 #include "metrics/view.h"
 
 namespace throttlewatch {
@@ -27,6 +28,7 @@ class Exposition {
 
   std::shared_ptr<const View> view_;
   ProcessStats process_;
+  CallerSet without_histograms_;
   std::tuple<std::vector<const Caller*>, std::vector<const Queue*>, std::vector<const Cache*>>
       rows_;
   size_t metric_ = 0;

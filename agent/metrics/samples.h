@@ -9,13 +9,15 @@
 
 #include "event/event.h"
 #include "metrics/process.h"
+#include "metrics/scrape_size.h"
 #include "metrics/view.h"
 
 namespace throttlewatch {
 
 class Samples {
  public:
-  Samples(const View& of, const ProcessStats& of_process) : view(of), process(of_process) {}
+  Samples(const View& of, const ProcessStats& of_process, const CallerSet& too_large)
+      : view(of), process(of_process), without_histograms(too_large) {}
 
   // The samples that follow carry this row's labels, with its name as `name_label`.
   void SetRow(const Row* row, std::string_view name_label) {
@@ -24,6 +26,8 @@ class Samples {
   }
 
   Time now() const { return view.snapshot->taken_at; }
+
+  bool ShowsHistograms(const Caller& caller) const { return !without_histograms.contains(&caller); }
 
   void Gauge(double value, LabelView label = {});
 
@@ -36,6 +40,7 @@ class Samples {
 
   const View& view;
   const ProcessStats& process;
+  const CallerSet& without_histograms;
   std::vector<prometheus::ClientMetric> gathered;
 
  private:

@@ -133,12 +133,18 @@ json WebhookBody(const ReceiverOptions& receiver, const NotifyOptions& options,
         "{:016x}", Hash(item["labels"].dump(-1, ' ', false, json::error_handler_t::replace)));
     any_firing = any_firing || alert.firing();
   }
+  json group_labels = {{"instance", options.host}};
+  std::string group_key = fmt::format("instance=\"{}\"", options.host);
+  if (!alerts.empty() && IsInBillingGroup(alerts.begin()->second)) {
+    group_labels["alertname"] = kOutOfCreditAlert;
+    group_key = fmt::format("alertname=\"{}\", {}", kOutOfCreditAlert, group_key);
+  }
   return {{"version", "4"},
-          {"groupKey", fmt::format("{{}}:{{instance=\"{}\"}}", options.host)},
+          {"groupKey", fmt::format("{{}}:{{{}}}", group_key)},
           {"truncatedAlerts", firing_left_out},
           {"status", any_firing ? "firing" : "resolved"},
           {"receiver", receiver.name},
-          {"groupLabels", {{"instance", options.host}}},
+          {"groupLabels", group_labels},
           {"commonLabels", Common(list, "labels")},
           {"commonAnnotations", Common(list, "annotations")},
           {"externalURL", options.external_url},

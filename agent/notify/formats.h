@@ -33,6 +33,9 @@ struct Format {
 std::span<const Format> Formats();
 const Format* FindFormat(std::string_view type);
 
+// A webhook has two groups of alerts. Someone else usually pays the bills, so that news goes alone.
+inline bool IsInBillingGroup(const Alert& alert) { return alert.Is(kOutOfCreditAlert); }
+
 // One message about all of `alerts`, signed for `now`. `tls` is left for the caller to set. For a
 // webhook, `firing_left_out` is how many more of its group are firing.
 HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options,

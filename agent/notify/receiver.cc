@@ -42,7 +42,12 @@ void Receiver::Configure(const ReceiverOptions& receiver, const NotifyOptions& o
 
 void Receiver::Tell(const std::vector<Alert>& changes, const Alerts& all) {
   Alerts& unsent = status_.unsent;
+  // Alertmanager has its own rules for which alerts hide others.
+  const auto is_for_it = [&](const Alert& alert) {
+    return !alert.withheld || format_->body == Format::Body::kAlertmanagerApi;
+  };
   const auto queue = [&](const Alert& alert) {
+    if (!is_for_it(alert)) return;
     if (unsent.size() < kMaxUnsent || unsent.contains(alert.labels)) {
       unsent[alert.labels] = alert;
     } else {
@@ -54,16 +59,14 @@ void Receiver::Tell(const std::vector<Alert>& changes, const Alerts& all) {
   const bool refresh =
       format_->body == Format::Body::kAlertmanagerApi && Steady::now() >= next_refresh_;
   if (refresh) next_refresh_ = Steady::now() + kRefreshInterval;
-  group_.clear();
-  firing_ = 0;
+  groups_ = {};
   for (const auto& [labels, alert] : all) {
-    if (!alert.firing()) continue;
+    if (!alert.firing() || !is_for_it(alert)) continue;
     // A message that has waited goes out with the latest figures.
     if (refresh || moved_ || unsent.contains(labels)) queue(alert);
-    ++firing_;
-    if (format_->body == Format::Body::kWebhook && group_.size() < kMostInMessage) {
-      group_.emplace(labels, alert);
-    }
+    if (format_->body != Format::Body::kWebhook) continue;
+    Group& group = GroupOf(alert);
+    if (++group.size <= kMostInMessage) group.first.emplace(labels, alert);
   }
   moved_ = false;
   SendIfDue();
@@ -77,6 +80,9 @@ Alerts Receiver::NextBatch() const {
   for (const bool urgent : {true, false}) {
     for (const auto& [labels, alert] : status_.unsent) {
       if (batch.size() == limit) return batch;
+      if (format_->body == Format::Body::kWebhook && !batch.empty() &&
+          IsInBillingGroup(alert) != IsInBillingGroup(batch.begin()->second))
+        continue;
       if ((alert.firing() && alert.critical()) == urgent && !rejected_.contains(labels)) {
         batch.emplace(labels, alert);
       }
@@ -96,14 +102,15 @@ void Receiver::SendIfDue() {
   }
   // As Alertmanager's does, a webhook carries its whole group, and is resolved only when all are.
   Alerts told = batch;
-  for (const auto& [labels, alert] : group_) {
+  const Group& group = GroupOf(batch.begin()->second);
+  for (const auto& [labels, alert] : group.first) {
     if (told.size() >= std::min(batch_limit_, kMostInMessage)) break;
     if (!rejected_.contains(labels)) told.emplace(labels, alert);
   }
   const size_t firing_told = std::count_if(told.begin(), told.end(),
                                            [](const auto& item) { return item.second.firing(); });
   HttpCall call =
-      BuildCall(receiver_, options_, told, Now(), firing_ - std::min(firing_, firing_told));
+      BuildCall(receiver_, options_, told, Now(), group.size - std::min(group.size, firing_told));
   call.tls = tls_;
   StartCall(pause_.get_executor(), std::move(call),
             [weak = weak_from_this(), sent = std::move(batch),

@@ -37,6 +37,13 @@ class Receiver : public std::enable_shared_from_this<Receiver> {
   // It keeps a message far below the 1 MiB that many servers allow, unless labels are very long.
   static constexpr size_t kMostInMessage = 100;
 
+  // What is firing in one of a webhook's groups.
+  struct Group {
+    size_t size = 0;
+    Alerts first;  // up to kMostInMessage
+  };
+
+  Group& GroupOf(const Alert& alert) { return groups_[IsInBillingGroup(alert) ? 1 : 0]; }
   Alerts NextBatch() const;
   void SendIfDue();
   void OnReply(const Alerts& sent, size_t size, const HttpReply& reply);
@@ -51,8 +58,7 @@ class Receiver : public std::enable_shared_from_this<Receiver> {
 
   ReceiverStatus status_;
   boost::asio::steady_timer pause_;
-  size_t firing_ = 0;
-  Alerts group_;  // for a webhook, the first kMostInMessage of those that are firing
+  std::array<Group, 2> groups_;
   size_t batch_limit_ = SIZE_MAX;
   std::set<AlertLabels> rejected_;   // of those that are unsent
   bool waits_for_rejected_ = false;  // so the pause need not hold up other alerts

@@ -44,11 +44,23 @@ inline constexpr auto kFields<Histogram<kBounds>> = std::tuple{
 };
 
 template <>
+inline constexpr auto kFields<LimitSpell> = std::tuple{
+    Field(1, &LimitSpell::limit),
+    Field(2, &LimitSpell::first, ToTheMillisecond()),
+    Field(3, &LimitSpell::last, ToTheMillisecond()),
+    Field(4, &LimitSpell::first_reading),
+    Field(5, &LimitSpell::last_reading),
+};
+
+template <>
+inline constexpr auto kFields<LimitHistory> = std::tuple{Field(1, &LimitHistory::spells)};
+
+template <>
 inline constexpr auto kFields<Quota> = std::tuple{
     Field(1, &Quota::dimension), Field(2, &Quota::limit),
     Field(3, &Quota::remaining), Field(4, &Quota::read_at, ToTheMillisecond()),
     Field(5, &Quota::reset_at),  Field(6, &Quota::hits),
-    Field(7, &Quota::hits_born),
+    Field(7, &Quota::hits_born), Field(8, &Quota::history),
 };
 
 template <>
@@ -84,6 +96,14 @@ inline constexpr auto kFields<Caller> = std::tuple{
     Field(20, &Caller::alerting),
     Field(21, &Caller::history),
     Field(22, &Caller::has_library_lines),
+    Field(23, &Caller::name_has_path),
+    Field(24, &Caller::knows_quota_labels),
+    Field(25, &Caller::last_success_at, ToTheMillisecond()),
+    Field(26, &Caller::out_of_credit),
+    Field(27, &Caller::out_of_credit_born),
+    Field(28, &Caller::last_out_of_credit_at, ToTheMillisecond()),
+    Field(29, &Caller::tokens),
+    Field(30, &Caller::tokens_born),
 };
 
 template <>
@@ -149,10 +169,18 @@ inline constexpr auto kFields<SeenAttempt> = std::tuple{
 };
 
 template <>
+inline constexpr auto kFields<ExceptionHabit> = std::tuple{
+    Field(1, &ExceptionHabit::key),
+    Field(2, &ExceptionHabit::seen),
+    Field(3, &ExceptionHabit::retried),
+};
+
+template <>
 inline constexpr auto kFields<SavedMatches> = std::tuple{
-    Field(1, &SavedMatches::halves),   Field(2, &SavedMatches::refusals),
-    Field(3, &SavedMatches::retries),  Field(4, &SavedMatches::records),
-    Field(5, &SavedMatches::failures),
+    Field(1, &SavedMatches::halves),        Field(2, &SavedMatches::refusals),
+    Field(3, &SavedMatches::retries),       Field(4, &SavedMatches::records),
+    Field(5, &SavedMatches::failures),      Field(6, &SavedMatches::habits),
+    Field(7, &SavedMatches::folded_places),
 };
 
 template <>
@@ -229,13 +257,17 @@ inline constexpr auto kFields<Evidence> = std::tuple{
     Field(5, &Evidence::callers_refused), Field(6, &Evidence::retry_after),
     Field(7, &Evidence::dimension),       Field(8, &Evidence::limit),
     Field(9, &Evidence::remaining),       Field(10, &Evidence::early_retries),
-    Field(11, &Evidence::request_id),
+    Field(11, &Evidence::request_id),     Field(12, &Evidence::silent_since),
+    Field(13, &Evidence::service_count),  Field(14, &Evidence::services),
+    Field(15, &Evidence::models),         Field(16, &Evidence::limit_before),
+    Field(17, &Evidence::lowered_at),
 };
 
 template <>
 inline constexpr auto kFields<Alert> = std::tuple{
     Field(1, &Alert::labels),      Field(2, &Alert::pending_since), Field(3, &Alert::fired_at),
     Field(4, &Alert::clear_since), Field(5, &Alert::resolved_at),   Field(6, &Alert::evidence),
+    Field(7, &Alert::withheld),
 };
 
 template <>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "alert/evaluator.h"
+#include "alert/conditions.h"
 #include "alert/wording.h"
 
 namespace throttlewatch {
@@ -47,6 +47,8 @@ Json CallerJson(const Caller& caller, const Share& share, Time now, bool with_hi
                {"rate_limited", caller.rate_limited},
                {"retries", caller.retries},
                {"early_retries", caller.early_retries},
+               {"retries_exhausted", caller.retries_exhausted},
+               {"out_of_credit", caller.out_of_credit},
                {"quota", nullptr},
                {"history", Json::array()}};
   if (const Quota* quota = TightestQuota(caller, now)) {
@@ -65,8 +67,9 @@ Json CallerJson(const Caller& caller, const Share& share, Time now, bool with_hi
 std::string CallersJson(const View& view) {
   const Time now = view.snapshot->taken_at;
   std::vector<std::pair<const Caller*, Share>> callers;
-  for (const Caller& caller : view.snapshot->callers)
-    callers.emplace_back(&caller, caller.alerting.Sum(now));
+  for (const Caller& caller : view.snapshot->callers) {
+    if (!caller.IsEmpty()) callers.emplace_back(&caller, caller.alerting.Sum(now));
+  }
   // An unknown ratio ranks with a warning.
   const auto trouble = [&](const std::pair<const Caller*, Share>& item) {
     const auto& [caller, share] = item;

@@ -20,7 +20,7 @@ size_t IndexOfCause(std::string_view name) {
 }
 
 // Calls `visit` with a group's name and its members, for all that the state file holds. The values
-// in the fixtures are numbered in this order, so add to WalkAdditions and change nothing else.
+// in the fixtures are numbered in this order, so add only at the end of the last walk.
 template <typename Visit>
 struct Walker {
   void Born(const char* name, Birth& born) { visit(name, born.at, born.scrapes); }
@@ -154,6 +154,30 @@ struct Walker {
     for (Position& position : state.positions.files) visit("position", position.damage_reported);
   }
 
+  void WalkQuotaLabelAdditions(Snapshot& snapshot, SavedState& state) {
+    for (Caller& caller : snapshot.callers) {
+      visit("caller", caller.name_has_path, caller.knows_quota_labels, caller.last_success_at,
+            caller.out_of_credit, caller.last_out_of_credit_at, caller.tokens);
+      Born("out of credit", caller.out_of_credit_born);
+      Born("tokens", caller.tokens_born);
+      for (Quota& quota : caller.quotas) {
+        for (LimitSpell& spell : quota.history.spells)
+          visit("spell", spell.limit, spell.first, spell.last, spell.first_reading,
+                spell.last_reading);
+      }
+    }
+    for (ExceptionHabit& habit : state.matches.habits)
+      visit("habit", habit.key, habit.seen, habit.retried);
+    for (uint64_t& place : state.matches.folded_places) visit("folded place", place);
+    for (auto& [labels, alert] : state.alerts.alerts) {
+      Evidence& seen = alert.evidence;
+      visit("evidence", alert.withheld, seen.silent_since, seen.service_count, seen.limit_before,
+            seen.lowered_at);
+      for (std::string& service : seen.services) visit("service", service);
+      for (std::string& model : seen.models) visit("model", model);
+    }
+  }
+
   Visit visit;
 };
 
@@ -161,7 +185,8 @@ void WalkValues(Snapshot& snapshot, SavedState& state, Members members, auto vis
   Walker<decltype(visit)> walker{visit};
   walker.Walk(snapshot);
   walker.Walk(state);
-  if (members == Members::kAll) walker.WalkAdditions(snapshot, state);
+  if (members >= Members::kBeforeQuotaLabels) walker.WalkAdditions(snapshot, state);
+  if (members >= Members::kAll) walker.WalkQuotaLabelAdditions(snapshot, state);
 }
 
 template <typename Value>
@@ -195,7 +220,7 @@ SavedState ExampleState(Members members) {
   snapshot->caches.resize(1);
   SavedState state{.snapshot = snapshot};
   for (std::vector<Note>* ring : NoteRings(state.matches)) ring->resize(1);
-  if (members == Members::kAll) state.matches.records = state.matches.failures = {{}};
+  if (members >= Members::kBeforeQuotaLabels) state.matches.records = state.matches.failures = {{}};
   state.positions = {.followed_since_ns = {{"/logs/*.log", 0}},
                      .unsettled = {{"/logs/a.log", ""}},
                      .files = {{.head_lines = {0, 0}}},
@@ -204,6 +229,13 @@ SavedState ExampleState(Members members) {
   const AlertLabels labels = {{"service", "s"}};
   state.alerts.alerts[labels].labels = labels;
   state.alerts.receivers.push_back({.unsent = state.alerts.alerts});
+  if (members >= Members::kAll) {
+    caller.quotas[0].history.spells.resize(2);
+    state.matches.habits.resize(1);
+    state.matches.folded_places.resize(1);
+    state.alerts.alerts[labels].evidence.services =
+        state.alerts.alerts[labels].evidence.models = {""};
+  }
   int number = 0;
   WalkValues(*snapshot, state, members,
              [&number](const char*, auto&... values) { (SetFrom(values, ++number), ...); });

@@ -9,8 +9,9 @@
 namespace throttlewatch::test {
 
 enum class Members : uint8_t {
-  kAll,
   kOfVersion1,  // members that were added later keep their defaults, and later rings are empty
+  kBeforeQuotaLabels,
+  kAll,
 };
 
 SavedState ExampleState(Members members = Members::kAll);

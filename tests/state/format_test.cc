@@ -49,6 +49,11 @@ TEST(StateFormat, ReadsEveryValueOfEachVersion) {
   }
 }
 
+TEST(StateFormat, ReadsEveryValueOfAFileFromBeforeTheQuotaLabels) {
+  EXPECT_EQ(ListValues(DecodeState(ReadFile(FixturePath("before-quota-labels")))),
+            ListValues(ExampleState(Members::kBeforeQuotaLabels)));
+}
+
 TEST(StateFormat, ReadsEveryValueThatItWrites) {
   const SavedState state = ExampleState();
   for (const Compression compression : {Compression::kZstd, Compression::kNone}) {
@@ -64,8 +69,9 @@ TEST(StateFormat, KeepsTheValuesOfManyRowsApart) {
   const auto round = [](Time& time) { time = std::chrono::floor<std::chrono::milliseconds>(time); };
   round(snapshot.totals.born.at);
   for (Caller& caller : snapshot.callers) {
-    for (Time* time : {&caller.last_seen, &caller.born.at, &caller.duration.born.at,
-                       &caller.retry_after.born.at, &caller.last_refusal_at}) {
+    for (Time* time :
+         {&caller.last_seen, &caller.born.at, &caller.duration.born.at, &caller.retry_after.born.at,
+          &caller.last_refusal_at, &caller.last_success_at}) {
       round(*time);
     }
     for (CodeCount& code : caller.codes) round(code.born.at);

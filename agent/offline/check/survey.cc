@@ -50,8 +50,7 @@ class Surveyor final : private Inspector, private LineSink {
     survey_.suspects = suspects_.Take();
     survey_.snapshot = pipeline_.tally().Take(now_);
     std::vector<Caller>& callers = survey_.snapshot.callers;
-    // A mention leaves an empty row behind when it moves to the caller of its record.
-    std::erase_if(callers, [](const Caller& c) { return c.requests == 0 && c.retries == 0; });
+    std::erase_if(callers, [](const Caller& caller) { return caller.IsEmpty(); });
     std::sort(callers.begin(), callers.end(), [](const Caller& a, const Caller& b) {
       return std::tie(b.rate_limited, b.requests, a.service, a.name, a.labels) <
              std::tie(a.rate_limited, a.requests, b.service, b.name, b.labels);

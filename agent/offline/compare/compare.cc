@@ -1,5 +1,7 @@
 #include "offline/compare/compare.h"
 
+#include <set>
+
 #include "offline/compare/judge.h"
 #include "offline/print/words.h"
 
@@ -8,28 +10,79 @@ namespace {
 
 constexpr size_t kTestsPerRow = 3;  // ratio, retry rate and latency
 
-// Sorts what the tally counts into rows and sides. A row is a service and an API, whatever other
-// labels they have, since a deploy changes `version`.
+// A row's service, api and labels.
+using Names = std::tuple<std::string, std::string, std::map<std::string, std::string>>;
+using Rows = std::map<Names, Sides>;
+
+void AppendSides(Sides& sum, const Sides& other) {
+  for (size_t i = 0; i < sum.size(); ++i) sum[i].Append(other[i]);
+}
+
+// A deploy changes labels such as `release`. Where an API has no value of a label on both sides,
+// that label would leave each row with nothing to be compared with, so it is taken off.
+Rows WithoutLabelsThatChanged(const Rows& rows) {
+  using Label = std::tuple<std::string, std::string, std::string>;  // of a service and api
+  std::map<Label, std::map<std::string, std::array<bool, 2>>> sides_of_values;
+  for (const auto& [names, sides] : rows) {
+    const auto& [service, api, labels] = names;
+    for (const auto& [label, value] : labels) {
+      std::array<bool, 2>& seen = sides_of_values[{service, api, label}][value];
+      for (size_t i = 0; i < seen.size(); ++i) seen[i] = seen[i] || sides[i].refused.weight() > 0;
+    }
+  }
+  std::set<Label> lasting;
+  for (const auto& [label, values] : sides_of_values) {
+    if (std::ranges::any_of(values,
+                            [](const auto& value) { return value.second[0] && value.second[1]; }))
+      lasting.insert(label);
+  }
+  Rows joined;
+  for (const auto& [names, sides] : rows) {
+    Names kept = names;
+    std::erase_if(std::get<2>(kept), [&](const auto& label) {
+      return !lasting.contains({std::get<0>(kept), std::get<1>(kept), label.first});
+    });
+    if (const auto [row, is_new] = joined.try_emplace(kept, sides); !is_new)
+      AppendSides(row->second, sides);
+  }
+  return joined;
+}
+
+// Sorts what the tally counts into rows and sides.
 class Comparer {
  public:
   // 0 or 1, or nothing for an event that belongs to neither side.
   using SideOf = std::function<std::optional<size_t>(const Event&, const Origin&)>;
 
-  explicit Comparer(bool by_api_alone = false) : by_api_alone_(by_api_alone) {}
+  // `dividing_label` is the one that puts an event on its side, and so is no part of its row.
+  explicit Comparer(std::string dividing_label = "") : dividing_label_(std::move(dividing_label)) {}
 
   void Read(const ReadRequest& request, const SideOf& side_of) {
-    index_.clear();
     most_limits_ = request.tally.max_dimensions;
-    const Coverage coverage = MergedLogs(request).Read(
-        [&](const Event& event, const Origin& origin, const Tally::Counted& counted) {
+    MergedLogs logs(request);
+    const Coverage coverage =
+        logs.Read([&](const Event& event, const Origin& origin, const Tally::Counted& counted) {
           if (counted.caller == nullptr) return;
           if (const auto side = side_of(event, origin)) Add(*side, event, origin.at, counted);
         });
+    // Callers whose paths have been folded since they were met are one.
+    for (const auto& [key, entry] : std::exchange(index_, {})) {
+      const Caller& caller = logs.SuccessorOf(entry.row);
+      const auto row = rows_.find(entry.names);
+      if (row != rows_.end() && NamesOf(caller) != entry.names) {
+        AppendSides(rows_[NamesOf(caller)], row->second);
+        rows_.erase(row);
+      }
+    }
     for (std::string& note : Caveats(coverage)) result.notes.push_back(std::move(note));
   }
 
   // With `only_shared`, rows that the second side lacks are dropped.
   Comparison Finish(bool only_shared) {
+    std::erase_if(rows_, [](const auto& row) {
+      return row.second[0].refused.weight() + row.second[1].refused.weight() == 0;
+    });
+    rows_ = WithoutLabelsThatChanged(rows_);
     if (only_shared) {
       std::erase_if(rows_, [](const auto& row) { return row.second[1].refused.weight() == 0; });
     }
@@ -49,7 +102,9 @@ class Comparer {
         total[i].retried.Append(sides[i].retried);
       }
       ComparedCaller& caller = result.callers.emplace_back(Judge(sides, seconds, chance));
-      std::tie(caller.row.service, caller.row.name) = names;
+      caller.row.service = std::get<0>(names);
+      caller.row.name = std::get<1>(names);
+      caller.row.labels.assign(std::get<2>(names).begin(), std::get<2>(names).end());
       if (!known) blind_refusals += caller.rate_limited[1];
     }
     // Callers that share a limit are refused together, which only their merged order shows.
@@ -66,17 +121,39 @@ class Comparer {
   Comparison result;
 
  private:
+  struct Entry {
+    Row row;
+    Names names;
+    Sides* sides = nullptr;
+  };
+
+  // Two versions run side by side during a rollout, and are the very thing to be compared.
+  Names NamesOf(const Row& caller) const {
+    std::map<std::string, std::string> labels(caller.labels.begin(), caller.labels.end());
+    labels.erase("version");
+    labels.erase(dividing_label_);
+    return {dividing_label_ == "service" ? "" : caller.service, caller.name, labels};
+  }
+
   void Add(size_t which, const Event& event, Time at, const Tally::Counted& counted) {
-    Sides*& sides = index_[counted.caller];
-    if (sides == nullptr) {
-      sides = &rows_[{by_api_alone_ ? "" : counted.caller->service, counted.caller->name}];
-    }
-    Side& side = (*sides)[which];
+    Entry& entry = index_[counted.caller->key];
+    if (entry.sides == nullptr)
+      entry = {*counted.caller, NamesOf(*counted.caller), &rows_[NamesOf(*counted.caller)]};
+    Side& side = (*entry.sides)[which];
     const Verdict& verdict = counted.verdict;
-    for (Side* each : {&side, &merged_[which]}) {
-      each->refused.Add(Real(verdict.rate_limited), Real(verdict.requests));
-      each->retried.Add(Real(verdict.retries), Real(verdict.requests));
+    const auto add = [which, this](Side& own, double requests, double refused, double retries) {
+      for (Side* each : {&own, &merged_[which]}) {
+        each->refused.Add(refused, requests);
+        each->retried.Add(retries, requests);
+      }
+    };
+    const Tally::Counted::Moved& moved = counted.moved;
+    if (const auto from = moved.requests > 0 ? index_.find(moved.from) : index_.end();
+        from != index_.end()) {
+      add((*from->second.sides)[which], -Real(moved.requests), -Real(moved.rate_limited),
+          -Real(moved.retries));
     }
+    add(side, Real(verdict.requests), Real(verdict.rate_limited), Real(verdict.retries));
     side.ratio_known = side.ratio_known || counted.caller->ratio_known;
     if (Known(event.duration_seconds) && verdict.durations > 0 && !event.refused) {
       const double count = Real(verdict.durations);
@@ -84,11 +161,13 @@ class Comparer {
     }
     for (const QuotaReading& quota : event.quotas) {
       if (!Known(quota.limit)) continue;
-      if (const auto found = side.limits.find(quota.dimension); found != side.limits.end()) {
-        found->second = quota.limit;
-      } else if (side.limits.size() < most_limits_) {
-        side.limits.emplace(quota.dimension, quota.limit);
+      auto found = side.limits.find(quota.dimension);
+      if (found == side.limits.end()) {
+        if (side.limits.size() >= most_limits_) continue;
+        found = side.limits.emplace(quota.dimension, Limits{}).first;
       }
+      found->second.history.Read(found->second.last, quota.limit, at);
+      found->second.last = quota.limit;
     }
     if (at == kNoTime) return;
     if (result.first[which] == kNoTime || at < result.first[which]) result.first[which] = at;
@@ -116,10 +195,10 @@ class Comparer {
     }
   }
 
-  bool by_api_alone_;
+  std::string dividing_label_;
   size_t most_limits_ = 0;
-  std::map<std::pair<std::string, std::string>, Sides> rows_;
-  boost::unordered_flat_map<const Caller*, Sides*> index_;
+  Rows rows_;
+  boost::unordered_flat_map<uint64_t, Entry> index_;  // by the caller's key, for one reading
   Sides merged_;
 };
 
@@ -146,7 +225,7 @@ Comparison CompareAt(const ReadRequest& request, Time split) {
 
 Comparison CompareCanary(const ReadRequest& request, const Canary& canary) {
   const bool is_service = canary.label == "service";
-  Comparer comparer(is_service);
+  Comparer comparer(canary.label);
   comparer.result.side_names = {"rest", "canary"};
   bool seen = false;
   comparer.Read(request, [&](const Event& event, const Origin&) {

@@ -155,7 +155,6 @@ std::string ComparisonJson(const Comparison& comparison) {
   json["callers"] = Json::array();
   for (const ComparedCaller& caller : comparison.callers) {
     Json& one = json["callers"].emplace_back(JsonRow(caller.row));
-    one.erase("labels");
     AddComparedJson(caller, one);
   }
   json["notes"] = comparison.notes;

@@ -76,13 +76,25 @@ Difference JudgeLatency(const Sample& before, const Sample& after, double chance
   return difference;
 }
 
+// A caller that takes turns with two limits has the same two on each side, whichever came last.
 void JudgeLimits(const Sides& sides, std::vector<Difference>& differences) {
-  for (const auto& [dimension, limit] : sides[1].limits) {
-    Difference difference{.measure = Measure::kLimit, .after = limit, .dimension = dimension};
+  for (const auto& [dimension, limits] : sides[1].limits) {
+    const std::vector<double> after = limits.history.InUseWith(limits.last);
+    Difference difference{
+        .measure = Measure::kLimit, .after = std::ranges::max(after), .dimension = dimension};
     if (const auto old = sides[0].limits.find(dimension); old != sides[0].limits.end()) {
-      difference.before = old->second;
-      difference.judgement = limit == old->second ? Judgement::kSame : Judgement::kBetter;
-      if (limit < old->second) difference.judgement = Judgement::kWorse;
+      const std::vector<double> before = old->second.history.InUseWith(old->second.last);
+      difference.before = std::ranges::max(before);
+      // A limit that was cut and put back within the second side is as bad.
+      const std::optional<LimitCut> cut = limits.history.LatestCut();
+      if (cut && std::ranges::count(before, cut->after) == 0)
+        std::tie(difference.before, difference.after) = std::pair(cut->before, cut->after);
+      const bool is_lower = difference.after < difference.before;
+      const bool is_shared = std::ranges::count(is_lower ? before : after,
+                                                std::min(difference.before, difference.after)) > 0;
+      difference.judgement = is_shared  ? Judgement::kSame
+                             : is_lower ? Judgement::kWorse
+                                        : Judgement::kBetter;
     }
     differences.push_back(std::move(difference));
   }
@@ -95,9 +107,9 @@ void Side::Append(const Side& other) {
   retried.Append(other.retried);
   log_latency.Append(other.log_latency);
   ratio_known = ratio_known || other.ratio_known;
-  for (const auto& [dimension, limit] : other.limits) {
-    double& lowest = limits.try_emplace(dimension, limit).first->second;
-    lowest = std::min(lowest, limit);
+  for (const auto& [dimension, theirs] : other.limits) {
+    Limits& lowest = limits.try_emplace(dimension, theirs).first->second;
+    if (theirs.last < lowest.last) lowest = theirs;
   }
 }
 

@@ -3,10 +3,16 @@
 
 #include <map>
 
+#include "count/limit_history.h"
 #include "offline/compare/compare.h"
 #include "offline/compare/statistics.h"
 
 namespace throttlewatch {
+
+struct Limits {
+  double last = kUnknown;
+  LimitHistory history;
+};
 
 // What one caller, or several, did on one side.
 struct Side {
@@ -16,7 +22,7 @@ struct Side {
   Sample retried;
   Sample log_latency;  // of the requests that were not refused
   bool ratio_known = false;
-  std::map<std::string, double, std::less<>> limits;  // the last of each dimension
+  std::map<std::string, Limits, std::less<>> limits;  // by dimension
 };
 
 using Sides = std::array<Side, 2>;

@@ -37,8 +37,9 @@ class HeldEvent {
   void ForEachView(const Visit& visit) {
     visit(event_.service);
     visit(event_.name);
-    visit(event_.provider);
     visit(event_.request_id);
+    visit(event_.attempt_id);
+    visit(event_.retry_of);
     visit(event_.time);
     for (QuotaReading& quota : quotas_) visit(quota.dimension);
     for (LabelView& label : labels_) visit(label.value);  // a label's name belongs to the config

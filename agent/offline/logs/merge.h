@@ -58,9 +58,13 @@ class MergedLogs {
   // `request` must outlive it.
   explicit MergedLogs(const ReadRequest& request);
 
-  // Once only. With `only`, other events are not counted. A Caller stays where it is for as long as
-  // this object lasts. Throws UserError if none of the logs can be read.
+  // Once only. With `only`, other events are not counted. Throws UserError if none of the logs can
+  // be read.
   Coverage Read(const Visit& visit, const Filter& only = {});
+
+  // The caller that now has the counts of one that `visit` was shown. It is another if its path has
+  // since been folded.
+  const Caller& SuccessorOf(const Row& row) { return *pipeline_.tally().SuccessorOf(row); }
 
  private:
   class Feed;

@@ -49,10 +49,22 @@ std::string NotesText(const std::vector<std::string>& notes) {
   return text;
 }
 
+std::string EachWindow(double seconds) {
+  if (!Known(seconds)) return "in each of the provider's windows";
+  for (const auto& [length, words] :
+       {std::pair(1, "a second"), {60, "a minute"}, {3600, "an hour"}, {86400, "a day"}}) {
+    if (seconds == length) return words;
+  }
+  return "in " + Span(seconds);
+}
+
 std::string RowName(const Row& row) {
   std::string name = row.service.empty() ? row.name : row.service + " " + row.name;
-  for (const auto& [label, value] : row.labels) name += Say(" {}={}", label, value);
-  return name;
+  for (const auto& [label, value] : row.labels) {
+    if (label != kProviderLabel || row.name.substr(0, row.name.find('/')) != value)
+      name += Say(" {}={}", label, value);
+  }
+  return std::string(Trim(name));
 }
 
 }  // namespace throttlewatch

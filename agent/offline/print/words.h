@@ -6,6 +6,7 @@
 #include <string>
 
 #include "count/snapshot.h"
+#include "event/event.h"
 
 namespace throttlewatch {
 
@@ -23,13 +24,16 @@ std::string Span(double seconds);
 // "12.5/s", or "6/min" or "20/h" for what is slower.
 std::string Pace(double per_second);
 
+// "a minute", "in 10s"; "in each of the provider's windows" if the length is not known.
+std::string EachWindow(double seconds);
+
 // "1 line", "2 lines".
 std::string Plural(uint64_t count, std::string_view noun);
 
 // "2027-01-02 05:50:00", in UTC.
 std::string Moment(Time time);
 
-// "report-worker fable.report.create version=2"
+// "report-worker fable.report.create version=2". A provider that begins the name is not repeated.
 std::string RowName(const Row& row);
 
 // With a capital and a full stop.

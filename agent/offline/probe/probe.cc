@@ -37,6 +37,8 @@ nlohmann::ordered_json ProbedNumber(double amount) {
 }
 
 std::string StatusRemark(const ProbeResult& result) {
+  if (result.out_of_credit)
+    return ": out of credit. The account needs a payment, not a slower caller.";
   if (result.rate_limited) return ": rate limited";
   if (result.status / 100 == 3 && result.status != 304)
     return ": a redirect, which was not followed";
@@ -61,6 +63,7 @@ ProbeResult ReadProbeReply(const HttpReply& reply, const Secrets& secrets, Time 
                                    .has_retry_after = Known(retry_after),
                                    .says_throttled = BodySaysThrottled(reply.status, reply.body),
                                    .quotas = quotas});
+  result.out_of_credit = BodySaysOutOfCredit(reply.status, reply.body);
   result.retry_after_seconds = UnlessSecret(retry_after, secrets);
   // A reset is a moment on the server's clock, which may not be ours.
   const double sent = EpochSeconds(ParseStamp(reply.Header("Date")).value_or(Stamp{now}).at);
@@ -84,6 +87,7 @@ std::string ProbeText(const ProbeResult& result, Time now) {
   if (Known(result.retry_after_seconds)) {
     text += fmt::format("Retry-After: {}\n", FormatSpan(result.retry_after_seconds));
   }
+  if (result.quotas.empty() && result.out_of_credit) return text;
   if (result.quotas.empty()) {
     return text + Wrap("",
                        "The response names no quota. `throttlewatch report` can infer the limit "
@@ -115,6 +119,7 @@ std::string ProbeJson(const ProbeResult& result, Time now) {
   const bool answered = result.status != 0;
   const Json out = {{"status", answered ? Json(result.status) : Json()},
                     {"rate_limited", result.rate_limited},
+                    {"out_of_credit", result.out_of_credit},
                     {"retry_after_seconds", ProbedNumber(result.retry_after_seconds)},
                     {"quotas", quotas},
                     {"error", answered ? Json() : Json(result.error)}};

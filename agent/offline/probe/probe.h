@@ -22,6 +22,7 @@ struct ProbeResult {
   std::string error;  // why there is no status
   int status = 0;
   bool rate_limited = false;
+  bool out_of_credit = false;
   double retry_after_seconds = kUnknown;
   std::vector<ProbedQuota> quotas;
 };

@@ -175,7 +175,8 @@ std::optional<Finding> ScheduledBurst(const Report& report, const CallerStudy& s
 }
 
 std::optional<Finding> ShortBursts(const Report& report, const CallerStudy& study) {
-  if (study.caller.rate_limited < 10 || !study.caller.ratio_known || study.profile.sampled) {
+  if (study.caller.rate_limited < 10 || !study.caller.ratio_known || study.profile.sampled ||
+      IsRefusedForTokens(study) || study.limiter_is_pools) {
     return std::nullopt;
   }
   const Burstiness found = MeasureBursts(study);

@@ -4,37 +4,41 @@
 
 namespace throttlewatch {
 
-// The stretch that the hit ratio fell in is the one that differs most surely from all before it.
+// The condition is that of the alert RateLimitCacheHitRateFell. Of the stretches that meet it, the
+// one that differs most surely from the hours before it is reported.
 std::optional<Finding> CacheRegression(const GaugeStudy& cache) {
   constexpr double kLeastLookUps = 100;
-  constexpr double kLeastDeviations = 6;
+  constexpr double kLeastFall = 0.2;
+  constexpr Duration kShortestFall = std::chrono::minutes(10);
+  constexpr Duration kTimeBefore = std::chrono::hours(6);
   const std::vector<Bin>& bins = cache.series.bins();
+  const Duration step = cache.series.step();
   struct {
-    double deviations = kLeastDeviations;
+    double deviations = 0;
     double before = kUnknown;
     double during = kUnknown;
     size_t from = 0;
     size_t to = 0;
   } worst;
-  Bin before;
-  for (size_t from = 0; from < bins.size(); before.Add(bins[from++])) {
-    if (from < 2 || before.all < kLeastLookUps) continue;
+  for (size_t from = 1; from < bins.size(); ++from) {
+    const Bin before =
+        cache.series.Sum(bins[from].start - std::max(kTimeBefore, step), bins[from].start);
     Bin during;
-    for (size_t to = from; to < bins.size(); ++to) {
+    for (size_t to = from; to < bins.size() && before.all >= kLeastLookUps; ++to) {
       during.Add(bins[to]);
-      if (to == from || during.all < kLeastLookUps) continue;
-      const double pooled = (before.some + during.some) / (before.all + during.all);
+      const bool is_long_enough =
+          to + 1 == bins.size() || bins[to + 1].start - bins[from].start >= kShortestFall;
       const double fall = before.some / before.all - during.some / during.all;
+      if (!is_long_enough || during.all < kLeastLookUps || fall <= kLeastFall) continue;
+      const double pooled = (before.some + during.some) / (before.all + during.all);
       const double deviations =
           fall / std::sqrt(pooled * (1 - pooled) * (1 / before.all + 1 / during.all));
-      if (deviations > worst.deviations) {
+      if (deviations > worst.deviations)
         worst = {deviations, before.some / before.all, during.some / during.all, from, to};
-      }
     }
   }
-  const double fall = worst.before - worst.during;
+  if (!Known(worst.before)) return std::nullopt;
   const double misses = Quotient(1 - worst.during, 1 - worst.before);
-  if (!(fall >= 0.15 || (fall >= 0.05 && misses >= 2))) return std::nullopt;
 
   Finding finding{.began = bins[worst.from].start};
   finding.headline =

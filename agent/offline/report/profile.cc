@@ -36,6 +36,7 @@ void RetryDelays::Add(double gap_seconds, double told_seconds, const Event& retr
 void Profile::Add(const Event& event, const Origin& origin, const Verdict& verdict) {
   if (origin.at != kNoTime) AddTimed(origin.at, verdict);
   if (!event.IsAttempt()) return;
+  if (verdict.out_of_credit > 0 && first_out_of_credit == kNoTime) first_out_of_credit = origin.at;
   const bool refused = verdict.rate_limited > 0;
   numbers_attempts = numbers_attempts || event.attempt > 0;
   sampled = sampled || event.count > 1;
@@ -63,6 +64,17 @@ void Profile::Add(const Event& event, const Origin& origin, const Verdict& verdi
                static_cast<float>(retry_after), refused});
 }
 
+void Profile::Add(const Profile& other) {
+  for (const Bin& bin : other.series.bins()) series.At(bin.start).Add(bin);
+  if (other.first != kNoTime && (first == kNoTime || other.first < first)) first = other.first;
+  last = std::max(last, other.last);
+  sampled = sampled || other.sampled;
+  numbers_attempts = numbers_attempts || other.numbers_attempts;
+  longest_retry_after = std::max(longest_retry_after, other.longest_retry_after);
+  traceable_refusals += other.traceable_refusals;
+  refused_retries += other.refused_retries;
+}
+
 void Profile::AddTimed(Time at, const Verdict& verdict) {
   if (first == kNoTime || at < first) first = at;
   last = std::max(last, at);
@@ -79,6 +91,7 @@ void Profile::AddTimed(Time at, const Verdict& verdict) {
     minute_ = minute;
   }
   in_minute_.all += requests - Real(verdict.retries);
+  retries_in_minute_ += Real(verdict.retries);
   if (verdict.rate_limited == 0) return;
   in_minute_.some += Real(verdict.rate_limited);
   bin.some += Real(verdict.rate_limited);
@@ -120,7 +133,18 @@ void Profile::CloseMinute() {
   const uint64_t day_slot = minute / kMinutesPerDaySlot;
   AddToSlot(hour[minute % hour.size()], minute / hour.size(), in_minute_);
   AddToSlot(day[day_slot % day.size()], day_slot / day.size(), in_minute_);
+  last_minutes_[minute % last_minutes_.size()] = {
+      minute_, {in_minute_.all + retries_in_minute_, retries_in_minute_}};
   in_minute_ = {};
+  retries_in_minute_ = 0;
+
+  Share recent;
+  for (const auto& [its_minute, share] : last_minutes_) {
+    if (std::abs(minute_ - its_minute) < std::ssize(last_minutes_))
+      recent = {recent.all + share.all, recent.some + share.some};
+  }
+  const bool is_worse = most_retries.all == 0 || recent.Ratio() > most_retries.Ratio();
+  if (recent.all >= kFewestRequestsOfAStorm && is_worse) most_retries = recent;
 }
 
 }  // namespace throttlewatch

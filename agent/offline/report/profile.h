@@ -31,6 +31,10 @@ struct ClockSlot {
   int32_t periods = 0;  // that had refusals
 };
 
+// As in the alert RateLimitRetryStorm.
+inline constexpr double kFewestRequestsOfAStorm = 50;
+inline constexpr double kRetryShareOfAStorm = 0.3;
+
 class Profile {
  public:
   static constexpr int64_t kMinutesPerDaySlot = 10;
@@ -38,6 +42,9 @@ class Profile {
   explicit Profile(size_t most_quotas) : most_quotas_(most_quotas) {}
 
   void Add(const Event& event, const Origin& origin, const Verdict& verdict);
+
+  // For callers that have become one. What only an unbroken run of lines can show stays its own.
+  void Add(const Profile& other);
 
   // After the last event.
   void Finish() { CloseMinute(); }
@@ -55,6 +62,8 @@ class Profile {
   double traceable_refusals = 0;  // with an attempt number or the caller's own id
   bool numbers_attempts = false;
   double refused_retries = 0;
+  Share most_retries;  // requests and retries, in the 5 minutes that a retry storm is judged by
+  Time first_out_of_credit = kNoTime;
   RetryDelays delays_by_id;
   RetryDelays delays_by_order;  // with no ids: attempt n + 1 directly after a refused attempt n
 
@@ -72,6 +81,8 @@ class Profile {
   std::array<uint64_t, 2> with_quotas_{};  // responses that were accepted, and refused
   int64_t minute_ = 0;
   Share in_minute_;  // calls and refusals
+  double retries_in_minute_ = 0;
+  std::array<std::pair<int64_t, Share>, 5> last_minutes_{};  // requests and retries
 
   // The attempt before, if it was refused.
   struct {

@@ -8,8 +8,8 @@ bool QuotaHistory::Read(const QuotaReading& reading, Time at, double spent) {
   bool changed = false;
   if (Known(reading.limit)) {
     if (reading.limit != limit) remaining_ = kUnknown;
+    changed = at != kNoTime && limits.Read(limit, reading.limit, at);
     limit = reading.limit;
-    if (at != kNoTime) changed = ReadLimit(limit, at);
   }
   if (Known(reading.remaining)) {
     const double used = limit > 0 ? std::max(0.0, 1 - reading.remaining / limit) : kUnknown;
@@ -17,27 +17,6 @@ bool QuotaHistory::Read(const QuotaReading& reading, Time at, double spent) {
     ReadRemaining(reading.remaining, spent);
   }
   return changed;
-}
-
-bool QuotaHistory::ReadLimit(double value, Time at) {
-  if (spells.empty() || spells[spell_].limit != value) {
-    const auto resumed = std::find_if(spells.begin(), spells.end(), [&](const LimitSpell& spell) {
-      return spell.limit == value && at - spell.last < std::chrono::minutes(1);
-    });
-    if (resumed == spells.end() && spells.size() == kMostSpells) {
-      erratic = true;
-      return false;
-    }
-    spell_ = resumed - spells.begin();
-    if (resumed == spells.end()) {
-      spells.push_back({value, at, at});
-      return spells.size() > 1;
-    }
-  }
-  LimitSpell& spell = spells[spell_];
-  spell.first = std::min(spell.first, at);
-  spell.last = std::max(spell.last, at);
-  return false;
 }
 
 // Responses overtake each other, so small rises are added in with the falls, and cancel out. A

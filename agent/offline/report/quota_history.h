@@ -1,26 +1,17 @@
 // What one caller's responses said about one quota over time: each limit that it had, and how fast
-// `remaining` fell against what the caller spent. One thread; at most kMostSpells limits.
+// `remaining` fell against what the caller spent. One thread; bounded size.
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "common/time.h"
+#include "count/limit_history.h"
 #include "event/event.h"
 
 namespace throttlewatch {
 
-// A stretch of time with one limit. Spells overlap where two keys or servers disagree.
-struct LimitSpell {
-  double limit = 0;
-  Time first = kNoTime;
-  Time last = kNoTime;
-};
-
 class QuotaHistory {
  public:
-  static constexpr size_t kMostSpells = 16;
-
   // `spent` is all that the caller has spent so far. Returns whether the limit has changed.
   bool Read(const QuotaReading& reading, Time at, double spent);
 
@@ -33,8 +24,7 @@ class QuotaHistory {
   Time first_seen = kNoTime;
   // Earlier responses like the one that first named it, which named only other quotas.
   uint64_t absent_from = 0;
-  std::vector<LimitSpell> spells;
-  bool erratic = false;  // it had more spells than are kept
+  LimitHistory limits;
   double limit = kUnknown;
   double most_used = kUnknown;  // as a share of the limit
 
@@ -45,10 +35,8 @@ class QuotaHistory {
   double own_spend = 0;
 
  private:
-  bool ReadLimit(double value, Time at);
   void ReadRemaining(double remaining, double spent);
 
-  size_t spell_ = 0;
   double remaining_ = kUnknown;
   double spent_ = 0;
   double highest_ = 0;

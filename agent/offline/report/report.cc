@@ -1,169 +1,74 @@
 #include "offline/report/report.h"
 
-#include <bit>
-#include <deque>
-
 #include "offline/print/words.h"
 #include "offline/report/findings.h"
+#include "offline/report/gather.h"
+#include "offline/report/limiters.h"
 
 namespace throttlewatch {
 namespace {
 
-// Attempts kept for limiter inference, shared evenly within each of the two kinds of caller.
-constexpr size_t kUnrefusedAttempts = size_t{1} << 18;
-constexpr size_t kRefusedAttempts = size_t{1} << 19;
-
-// Caches or queues, as many as the tally would keep.
-class Gauges {
- public:
-  explicit Gauges(size_t most) : most_(most) {}
-
-  void Add(const Event& event, const Bin& sample) {
-    const uint64_t key = RowKey(event.service, event.name, event.labels);
-    auto found = index_.find(key);
-    if (found == index_.end()) {
-      if (studies.size() == most_) return;
-      found = index_.emplace(key, studies.size()).first;
-      Row& row = studies.emplace_back().row;
-      row.service = event.service;
-      row.name = event.name;
-      for (const auto& [label, value] : event.labels) row.labels.emplace_back(label, value);
-    }
-    studies[found->second].series.At(sample.start).Add(sample);
-  }
-
-  std::vector<GaugeStudy> studies;
-
- private:
-  size_t most_;
-  boost::unordered_flat_map<uint64_t, size_t> index_;
-};
-
-class Reporter {
- public:
-  explicit Reporter(const TallyOptions& options)
-      : options_(options), caches_(options.max_callers), queues_(options.max_callers) {}
-
-  void Add(const Event& event, const Origin& origin, const Tally::Counted& counted) {
-    if (counted.caller == nullptr) return AddGauge(event, origin.at);
-    const Verdict& verdict = counted.verdict;
-    Entry*& entry = index_[counted.caller];
-    if (entry == nullptr) {
-      entry = &entries_.emplace_back(Entry{counted.caller, Profile(options_.max_dimensions)});
-      Apportion(*entry, entries_.size());
-    }
-    if (verdict.rate_limited > 0 && !std::exchange(entry->refused, true)) {
-      Apportion(*entry, ++refused_);
-    }
-    entry->profile.Add(event, origin, verdict);
-    if (origin.at == kNoTime) return;
-    Bin& bin = report_.timeline.At(origin.at);
-    bin.all += Real(verdict.requests - counted.moved);
-    bin.some += Real(verdict.rate_limited - counted.moved);
-    bin.retries += Real(verdict.retries);
-  }
-
-  Report Finish(Coverage coverage) {
-    report_.coverage = std::move(coverage);
-    report_.caches = std::move(caches_.studies);
-    report_.queues = std::move(queues_.studies);
-    std::vector<Entry*> order;
-    for (Entry& entry : entries_) order.push_back(&entry);
-    std::sort(order.begin(), order.end(), [](const Entry* first, const Entry* second) {
-      const Caller& a = *first->caller;
-      const Caller& b = *second->caller;
-      return std::tie(b.rate_limited, b.requests, a.service, a.name, a.labels) <
-             std::tie(a.rate_limited, a.requests, b.service, b.name, b.labels);
-    });
-    Share known;
-    report_.callers.reserve(order.size());
-    for (Entry* entry : order) {
-      const Caller& caller = *entry->caller;
-      entry->profile.Finish();
-      std::vector<TimedAttempt> attempts = entry->profile.excerpt.Take();
-      report_.callers.push_back({caller, std::move(entry->profile), std::move(attempts)});
-      report_.requests += caller.requests;
-      report_.rate_limited += caller.rate_limited;
-      report_.retries += caller.retries;
-      report_.early_retries += caller.early_retries;
-      if (!caller.ratio_known) continue;
-      known.all += Real(caller.requests);
-      known.some += Real(caller.rate_limited);
-    }
-    report_.ratio = Quotient(known.some, known.all);
-    return std::move(report_);
-  }
-
- private:
-  struct Entry {
-    const Caller* caller;
-    Profile profile;
-    bool refused = false;
-  };
-
-  void AddGauge(const Event& event, Time at) {
-    if (at == kNoTime) return;
-    if (event.kind != Kind::kQueueBacklog) {
-      const double count = Real(event.count);
-      caches_.Add(event, {at, count, event.kind == Kind::kCacheHit ? count : 0});
-    } else if (Known(event.depth)) {
-      queues_.Add(event, {.start = at, .all = 1, .some = event.depth, .peak = event.depth});
-    }
-  }
-
-  // `entry` has become the `nth` of its kind. Every share halves each time their number doubles.
-  void Apportion(Entry& entry, size_t nth) {
-    const auto apply = [this](Entry& one) {
-      const size_t share = one.refused ? kRefusedAttempts / std::bit_ceil(refused_)
-                                       : kUnrefusedAttempts / std::bit_ceil(entries_.size());
-      one.profile.excerpt.SetCapacity(std::clamp(share, size_t{16}, kMaxFitAttempts));
-    };
-    if (!std::has_single_bit(nth - 1)) return apply(entry);
-    for (Entry& each : entries_) apply(each);
-  }
-
-  const TallyOptions& options_;
-  Report report_;
-  std::deque<Entry> entries_;
-  boost::unordered_flat_map<const Caller*, Entry*> index_;
-  size_t refused_ = 0;
-  Gauges caches_;
-  Gauges queues_;
-};
-
-// Why the caller's timeline cannot be replayed, if it cannot.
-std::string_view ObstacleToReplay(const CallerStudy& study) {
-  if (study.caller.rate_limited == 0) return "It was never refused.";
-  if (study.caller.name == kOverflowLabel) return "This row adds up several callers.";
-  if (!study.caller.ratio_known) return "Its successes are not logged.";
-  if (study.attempts.empty()) return "Its refusals have no times.";
-  if (study.profile.sampled) return "Its lines stand for several attempts each (event_count).";
-  return {};
+// A log that shows retries, but no call that is given up, has none only if all were retried.
+double GivenUp(const Report& report, const CallerStudy& study) {
+  if (study.caller.retries_exhausted > 0) return Real(study.caller.retries_exhausted);
+  return study.Retries() >= Real(study.caller.rate_limited) - RefusalsAtEnd(report, study)
+             ? 0
+             : kUnknown;
 }
 
-// Replaying an attempt costs more than reading its line. So once enough have been replayed in vain,
-// the callers with fewer refusals get only a short stretch.
-void InferLimiters(Report& report) {
-  constexpr size_t kShortStretch = 400;
-  size_t patience = kMaxFitAttempts + report.coverage.events / 64;
+void AddKnown(double& sum, double value) {
+  if (Known(value)) sum = Known(sum) ? sum + value : value;
+}
+
+void AddUpCallers(Report& report) {
+  Share known;
+  bool hides_retries = false;
+  bool hides_give_ups = false;
   for (CallerStudy& study : report.callers) {
-    study.limiter.evidence = ObstacleToReplay(study);
-    if (!study.limiter.evidence.empty()) continue;
-    std::span<const TimedAttempt> attempts = study.attempts;
-    // What passed before an unannounced cut would contradict the limiter that followed it.
-    if (const auto onset = FindOnset(report, study); onset && onset->at < attempts.back().at) {
-      while (attempts.front().at < onset->at) attempts = attempts.subspan(1);
-    }
-    if (patience == 0) attempts = AroundFirstRefusal(attempts, kShortStretch);
-    study.limiter = InferLimiter(attempts);
-    if (study.limiter.kind == LimiterKind::kUnidentified) {
-      patience -= std::min(patience, attempts.size());
+    const Caller& caller = study.caller;
+    study.given_up = GivenUp(report, study);
+    report.requests += caller.requests;
+    report.rate_limited += caller.rate_limited;
+    report.early_retries += caller.early_retries;
+    report.out_of_credit += caller.out_of_credit;
+    AddKnown(report.retries, study.Retries());
+    AddKnown(report.given_up, study.given_up);
+    hides_retries = hides_retries || (caller.rate_limited > 0 && !Known(study.Retries()));
+    hides_give_ups = hides_give_ups || (caller.rate_limited > 0 && !Known(study.given_up));
+    if (caller.ratio_known)
+      known = {known.all + Real(caller.requests), known.some + Real(caller.rate_limited)};
+  }
+  report.ratio = Quotient(known.some, known.all);
+  // A healthy caller's 0 says nothing about one that was refused.
+  if (hides_retries && report.retries == 0) report.retries = kUnknown;
+  if (hides_give_ups && report.given_up == 0) report.given_up = kUnknown;
+  if (hides_give_ups && report.given_up > 0) {
+    report.notes.emplace_back(
+        "More calls may have been given up: not every refused caller's log shows that.");
+  }
+}
+
+void StudyQuotas(Report& report) {
+  for (Pool& pool : report.pools) {
+    const CallerStudy& whole = report.Whole(pool);
+    pool.quotas = pool.meters.Study(whole.limiter);
+    if (whole.caller.ratio_known && whole.profile.first != kNoTime) continue;
+    // Without the successes and their times, only `remaining` shows what was used.
+    for (QuotaStudy& quota : pool.quotas) {
+      if (!CountsTokens(quota.dimension)) quota.peak = quota.needed = kUnknown;
     }
   }
 }
 
-void AddNotes(Report& report) {
-  report.notes = Caveats(report.coverage);
+// Then it has another key or model, though it does not log which.
+bool IsToldOtherLimits(const CallerStudy& study, const QuotaStudy& quota) {
+  const auto own =
+      std::ranges::find(study.profile.quotas, quota.dimension, &QuotaHistory::dimension);
+  return own != study.profile.quotas.end() && Known(own->limit) && own->limit != quota.limit &&
+         std::ranges::count(own->limits.spells, quota.limit, &LimitSpell::limit) == 0;
+}
+
+void NoteBlindCallers(Report& report) {
   const auto blind = std::count_if(
       report.callers.begin(), report.callers.end(),
       [](const CallerStudy& study) { return !study.caller.ratio_known && study.caller.requests; });
@@ -180,14 +85,26 @@ double CallerStudy::Ratio() const {
   return caller.ratio_known ? Quotient(Real(caller.rate_limited), Real(caller.requests)) : kUnknown;
 }
 
-double CallerStudy::RetriesPerCall() const {
-  if (!caller.ratio_known) return kUnknown;
-  return Quotient(Real(caller.retries), Real(caller.requests) - Real(caller.retries));
+double CallerStudy::Retries() const {
+  const bool would_show = profile.numbers_attempts || profile.traceable_refusals > 0;
+  return caller.retries > 0 || would_show ? Real(caller.retries) : kUnknown;
 }
 
-double CallerStudy::QuotaUse() const {
+double CallerStudy::RetriesPerCall() const {
+  return caller.ratio_known ? Quotient(Retries(), Real(caller.requests) - Retries()) : kUnknown;
+}
+
+double Report::QuotaUse(const CallerStudy& study, std::string_view dimension) const {
   double most = kUnknown;
-  for (const QuotaHistory& quota : profile.quotas) most = std::fmax(most, quota.most_used);
+  for (const QuotaStudy& quota : pools[study.pool].quotas) {
+    if (IsToldOtherLimits(study, quota)) continue;
+    if (dimension.empty() || quota.dimension == dimension) most = std::fmax(most, quota.peak_use);
+  }
+  // Lines with no times are not metered.
+  for (const QuotaHistory& quota : study.profile.quotas) {
+    if (study.profile.first == kNoTime && (dimension.empty() || quota.dimension == dimension))
+      most = std::fmax(most, quota.most_used);
+  }
   return most;
 }
 
@@ -196,16 +113,38 @@ double Report::DailyMean(const CallerStudy& study) const {
   return study.profile.series.Sum(kNoTime, Time::max()).all * 86400 / span_seconds();
 }
 
-Report MakeReport(const ReadRequest& request) {
-  MergedLogs logs(request);
-  Reporter reporter(request.tally);
-  Report report = reporter.Finish(
-      logs.Read([&](const Event& event, const Origin& origin, const Tally::Counted& counted) {
-        reporter.Add(event, origin, counted);
-      }));
+std::vector<ServiceShare> Report::Users(const Pool& pool, const QuotaStudy& quota) const {
+  std::vector<ServiceShare> shares;
+  for (const size_t index : pool.callers) {
+    const Caller& caller = callers[index].caller;
+    if (IsToldOtherLimits(callers[index], quota)) continue;
+    const double used = CountsTokens(quota.dimension)
+                            ? caller.tokens
+                            : Real(caller.requests) - Real(caller.rate_limited);
+    if (used > 0) shares.push_back({caller.service, used});
+  }
+  return ByService(shares);
+}
+
+std::vector<ServiceShare> ByService(const std::vector<ServiceShare>& shares) {
+  std::map<std::string, double> sums;
+  for (const ServiceShare& share : shares) sums[share.service] += share.amount;
+  std::vector<ServiceShare> by_service;
+  by_service.reserve(sums.size());
+  for (const auto& [service, amount] : sums) by_service.push_back({service, amount});
+  std::ranges::stable_sort(by_service, std::greater(), &ServiceShare::amount);
+  return by_service;
+}
+
+Report MakeReport(const ReadRequest& request, const AlertOptions& thresholds) {
+  Report report = GatherReport(request);
+  report.thresholds = thresholds;
+  report.notes = Caveats(report.coverage);
+  AddUpCallers(report);
   InferLimiters(report);
+  StudyQuotas(report);
   report.findings = Diagnose(report);
-  AddNotes(report);
+  NoteBlindCallers(report);
   return report;
 }
 

@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kHtmlFindings = 50;
 constexpr size_t kHtmlLimiters = 20;
+constexpr size_t kHtmlQuotas = 50;
 constexpr size_t kHtmlCallers = 500;
 
 constexpr std::string_view kStatusStyle =
@@ -40,32 +41,24 @@ std::string TotalsHtml(const Report& report) {
   add(FormatCount(report.requests), "requests", "");
   add(FormatCount(report.rate_limited), "rate limited", "");
   add(Percent(report.ratio), "429 ratio",
-      report.ratio > 0.05 ? "critical" : (report.ratio > 0.01 ? "warning" : ""));
-  add(FormatCount(report.retries), Say("retries, {} early", FormatCount(report.early_retries)), "");
+      report.ratio > report.thresholds.critical
+          ? "critical"
+          : (report.ratio > report.thresholds.warning ? "warning" : ""));
+  add(CountOrUnknown(report.retries),
+      Known(report.retries) ? Say("retries, {} early", FormatCount(report.early_retries))
+                            : "retries",
+      "");
+  add(CountOrUnknown(report.given_up), "calls given up", "");
   return html + "</section>\n";
 }
 
 // The chart of a finding that began at some moment.
 std::string FindingChart(const Report& report, const Finding& finding) {
   if (finding.began == kNoTime) return "";
-  const auto is_subject = [&finding](const Row& row) {
-    const Row& subject = finding.subject;
-    return row.service == subject.service && row.name == subject.name &&
-           row.labels == subject.labels;
-  };
-  if (finding.subject_kind == "api") {
-    for (const CallerStudy& study : report.callers) {
-      if (!is_subject(study.caller)) continue;
-      return Chart(study.profile.series, Plot::kRequests, report.coverage, finding.began);
-    }
-  }
-  const bool is_cache = finding.subject_kind == "cache";
-  for (const GaugeStudy& study : is_cache ? report.caches : report.queues) {
-    if (!is_subject(study.row)) continue;
-    return Chart(study.series, is_cache ? Plot::kHitRatio : Plot::kDepth, report.coverage,
-                 finding.began);
-  }
-  return "";
+  const Plot plot = finding.subject_kind == "api"     ? Plot::kRequests
+                    : finding.subject_kind == "cache" ? Plot::kHitRatio
+                                                      : Plot::kDepth;
+  return Chart(finding.series, plot, report.coverage, finding.began);
 }
 
 std::string FindingsHtml(const Report& report) {
@@ -73,12 +66,14 @@ std::string FindingsHtml(const Report& report) {
   if (report.findings.empty()) html += Say("<p class=\"card\">{}</p>\n", NothingFound(report));
   for (size_t i = 0; i < std::min(report.findings.size(), kHtmlFindings); ++i) {
     const Finding& finding = report.findings[i];
-    html +=
-        Say("<section class=\"card alert {0}\"><p>{0} &middot; {1}</p><h3>{2}: {3}</h3><p>{4}</p>"
-            "<p><b>Fix:</b> {5}</p>{6}</section>\n",
-            SeverityName(finding.severity), finding.id, Escape(RowName(finding.subject)),
-            Escape(finding.headline), Escape(finding.evidence), Escape(finding.advice),
-            FindingChart(report, finding));
+    html += Say(
+        "<section class=\"card alert {0}\"><p>{0} &middot; {1}</p><h3>{2}: {3}</h3><p>{4}</p>"
+        "<p><b>Fix:</b> {5}</p>{6}</section>\n",
+        SeverityName(finding.severity), finding.id, Escape(finding.title), Escape(finding.headline),
+        Escape(finding.services.size() > 1
+                   ? Say("{} Services: {}.", finding.evidence, ServicesWords(finding))
+                   : finding.evidence),
+        Escape(finding.advice), FindingChart(report, finding));
   }
   return html + MoreHtml(report.findings.size(), kHtmlFindings);
 }
@@ -92,34 +87,44 @@ std::string TimelineHtml(const Report& report) {
 }
 
 std::string LimitersHtml(const Report& report) {
+  const std::vector<const CallerStudy*> studies = StudiesWithLimiters(report);
+  if (studies.empty()) return "";
   std::string html;
-  size_t refused = 0;
-  for (const CallerStudy& study : report.callers) {
-    if (study.caller.rate_limited == 0 || ++refused > kHtmlLimiters) continue;
-    html += Say(
-        "<section class=\"card\"><h3>{}</h3><p>{}</p><p class=\"quiet\">{}</p>{}</section>\n",
-        Escape(RowName(study.caller)), LimiterWords(study.limiter), Escape(study.limiter.evidence),
-        Chart(study.profile.series, Plot::kRequests, report.coverage));
+  for (const CallerStudy* study :
+       std::span(studies).first(std::min(studies.size(), kHtmlLimiters))) {
+    html +=
+        Say("<section class=\"card\"><h3>{}</h3><p>{}</p><p class=\"quiet\">{}</p>{}</section>\n",
+            Escape(RowName(study->caller)), LimiterWords(study->limiter),
+            Escape(study->limiter.evidence),
+            Chart(study->profile.series, Plot::kRequests, report.coverage));
   }
-  if (refused == 0) return "";
   return Say("<h2>Limiters</h2>\n<div class=\"columns\">{}</div>\n{}", html,
-             MoreHtml(refused, kHtmlLimiters));
+             MoreHtml(studies.size(), kHtmlLimiters));
 }
 
-std::string CallersHtml(const Report& report) {
-  if (report.callers.empty()) return "";
-  const std::vector<Cells> rows = Inventory(report, kHtmlCallers);
-  std::string html = "<h2>Callers</h2>\n<section class=\"card\"><table><thead><tr>";
+// `rows` begin with the headings. `count` is how many rows there would be with no limit.
+std::string TableHtml(std::string_view title, const std::vector<Cells>& rows, size_t count) {
+  if (count == 0) return "";
+  std::string html = Say("<h2>{}</h2>\n<section class=\"card\"><table><thead><tr>", title);
   for (const std::string& heading : rows[0]) html += Say("<th>{}</th>", heading);
   html += "</tr></thead><tbody>\n";
   for (const Cells& row : std::span(rows).subspan(1)) {
     html += Say(R"(<tr><td class="name">{}</td>)", Escape(row[0]));
-    for (size_t i = 1; i < row.size(); ++i) {
-      html += Say(R"(<td data-title="{}">{}</td>)", rows[0][i], row[i]);
-    }
+    for (size_t i = 1; i < row.size(); ++i)
+      html += Say(R"(<td data-title="{}">{}</td>)", rows[0][i], Escape(row[i]));
     html += "</tr>\n";
   }
-  return html + "</tbody></table></section>\n" + MoreHtml(report.callers.size(), kHtmlCallers);
+  return html + "</tbody></table></section>\n" + MoreHtml(count, rows.size() - 1);
+}
+
+std::string QuotasHtml(const Report& report) {
+  size_t count = 0;
+  const std::vector<Cells> rows = QuotaRows(report, kHtmlQuotas, count);
+  return TableHtml("Quotas", rows, count);
+}
+
+std::string CallersHtml(const Report& report) {
+  return TableHtml("Callers", Inventory(report, kHtmlCallers), report.callers.size());
 }
 
 std::string NotesHtml(const Report& report) {
@@ -150,7 +155,7 @@ std::string ReportHtml(const Report& report) {
 </html>
 )",
              kStatusStyle, kReportStyle, Escape(Scope(report.coverage)),
-             TotalsHtml(report) + FindingsHtml(report) + TimelineHtml(report) +
+             TotalsHtml(report) + FindingsHtml(report) + QuotasHtml(report) + TimelineHtml(report) +
                  LimitersHtml(report) + CallersHtml(report) + NotesHtml(report));
 }
 

@@ -14,8 +14,11 @@ Json TotalsJson(const Report& report) {
   json["requests"] = report.requests;
   json["rate_limited"] = report.rate_limited;
   json["ratio"] = JsonNumber(report.ratio);
-  json["retries"] = report.retries;
+  json["retries"] = JsonNumber(std::fmax(report.retries, 0));
+  json["retries_known"] = Known(report.retries);
   json["early_retries"] = report.early_retries;
+  json["retries_exhausted"] = JsonNumber(report.given_up);
+  json["out_of_credit"] = report.out_of_credit;
   json["from"] = JsonTime(coverage.first);
   json["to"] = JsonTime(coverage.last);
   for (size_t i = 0; i < kResultNames.size(); ++i) {
@@ -47,24 +50,57 @@ Json CallerJson(const Report& report, const CallerStudy& study) {
   json["rate_limited"] = caller.rate_limited;
   json["ratio"] = JsonNumber(study.Ratio());
   json["retries"] = caller.retries;
+  json["retries_known"] = Known(study.Retries());
   json["early_retries"] = caller.early_retries;
-  json["retries_exhausted"] = caller.retries_exhausted;
+  json["retries_exhausted"] = JsonNumber(study.given_up);
+  json["out_of_credit"] = caller.out_of_credit;
+  json["tokens"] = JsonNumber(caller.tokens > 0 ? caller.tokens : kUnknown);
   json["retries_per_call"] = JsonNumber(study.RetriesPerCall());
   json["daily_mean"] = JsonNumber(report.DailyMean(study));
   json["peak_hour"] = JsonTime(profile.peak_hour.at());
   json["peak_hour_requests"] = JsonNumber(timed ? profile.peak_hour.most() : kUnknown);
   json["peak_per_second"] = JsonNumber(timed ? profile.peak_second.most() : kUnknown);
-  json["quota_use"] = JsonNumber(study.QuotaUse());
+  json["quota_use"] = JsonNumber(report.QuotaUse(study));
   json["told_to_wait_seconds"] = JsonNumber(caller.retry_after.sum);
   Json quotas = Json::array();
   for (const QuotaHistory& quota : profile.quotas) {
     Json& one = quotas.emplace_back();
     one["dimension"] = quota.dimension;
     one["limit"] = JsonNumber(quota.limit);
-    one["use"] = JsonNumber(quota.most_used);
+    one["use"] = JsonNumber(report.QuotaUse(study, quota.dimension));
   }
   json["quotas"] = std::move(quotas);
   json["limiter"] = LimiterJson(study.limiter);
+  return json;
+}
+
+Json SharesJson(const std::vector<ServiceShare>& shares, const char* key) {
+  Json json = Json::array();
+  for (const ServiceShare& share : shares)
+    json.push_back({{"service", share.service}, {key, JsonNumber(share.amount)}});
+  return json;
+}
+
+Json QuotaJson(const Report& report, const Pool& pool, const QuotaStudy& quota) {
+  const auto text_or_null = [](std::string_view text) {
+    return text.empty() ? Json() : Json(text);
+  };
+  Json json;
+  for (const std::string_view label : {kProviderLabel, kKeyIdLabel, kModelLabel}) {
+    json[std::string(label)] = text_or_null(LabelValue(pool.name.labels, label));
+  }
+  json["service"] = text_or_null(pool.name.service);
+  json["api"] = text_or_null(pool.name.name);
+  json["dimension"] = quota.dimension;
+  json["limit"] = JsonNumber(quota.limit);
+  json["window_seconds"] = JsonNumber(quota.window_seconds);
+  json["peak"] = JsonNumber(quota.peak);
+  json["peak_use"] = JsonNumber(quota.peak_use);
+  json["needed"] = JsonNumber(quota.needed);
+  json["rate_limited"] = JsonNumber(quota.refused);
+  json["users"] = SharesJson(report.Users(pool, quota), "used");
+  json["limiter"] =
+      LimiterJson(CountsTokens(quota.dimension) ? LimiterFit{} : report.Whole(pool).limiter);
   return json;
 }
 
@@ -75,10 +111,13 @@ Json FindingJson(const Finding& finding) {
   json["service"] = nullptr;
   json["api"] = nullptr;  // stays so for a cache or a queue
   json.update(JsonRow(finding.subject, finding.subject_kind));
+  json["services"] = finding.services;
   json["began"] = JsonTime(finding.began);
+  json["ended"] = JsonTime(finding.ended);
   json["summary"] = Sentence(finding.headline);
   json["evidence"] = finding.evidence;
   json["advice"] = finding.advice;
+  json["paces"] = SharesJson(finding.paces, "per_second");
   for (const auto& [name, value] : finding.figures) {
     json["figures"][std::string(name)] = JsonNumber(value);
   }
@@ -107,6 +146,13 @@ std::string ReportJson(const Report& report) {
   json["totals"] = TotalsJson(report);
   json["findings"] = Json::array();
   for (const Finding& finding : report.findings) json["findings"].push_back(FindingJson(finding));
+  json["quotas"] = Json::array();
+  for (const Pool& pool : report.pools) {
+    for (const QuotaStudy& quota : pool.quotas) {
+      if (pool.name.name.empty() || Known(quota.limit) || CountsTokens(quota.dimension))
+        json["quotas"].push_back(QuotaJson(report, pool, quota));
+    }
+  }
   json["callers"] = Json::array();
   for (const CallerStudy& study : report.callers) {
     json["callers"].push_back(CallerJson(report, study));

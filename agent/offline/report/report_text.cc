@@ -10,13 +10,19 @@ constexpr size_t kTextFindings = 10;
 constexpr size_t kTextTimelineRows = 24;
 constexpr size_t kTextCallers = 20;
 constexpr size_t kTextLimiters = 5;
+constexpr size_t kTextQuotas = 10;
 
 std::string TotalsText(const Report& report) {
   std::string text = Say("{}, {} rate limited", Plural(report.requests, "request"),
                          FormatCount(report.rate_limited));
   if (Known(report.ratio)) text += Say(" ({})", Percent(report.ratio));
-  text += Say(", {} {}", FormatCount(report.retries), report.retries == 1 ? "retry" : "retries");
+  text += Known(report.retries)
+              ? Say(", {} {}", Amount(report.retries), report.retries == 1 ? "retry" : "retries")
+              : ", retries unknown";
   if (report.early_retries > 0) text += Say(" ({} early)", FormatCount(report.early_retries));
+  text += Known(report.given_up)
+              ? Say(", {} given up", Plural(static_cast<uint64_t>(report.given_up), "call"))
+              : ", calls given up unknown";
   return Wrap("", Scope(report.coverage)) + text + "\n";
 }
 
@@ -30,8 +36,9 @@ std::string FindingsText(const Report& report) {
   for (const Finding& finding : report.findings) {
     if (++seen[finding.id] > most_of_a_kind) continue;
     text += Say("\n{:>3}. {} ({}): {}\n", ++shown, finding.id, SeverityName(finding.severity),
-                Printable(RowName(finding.subject)));
+                Printable(finding.title));
     text += Wrap("     ", Sentence(finding.headline) + " " + finding.evidence);
+    if (finding.services.size() > 1) text += Wrap("     Services: ", ServicesWords(finding));
     text += Wrap("     Fix: ", finding.advice);
   }
   std::string more;
@@ -43,15 +50,32 @@ std::string FindingsText(const Report& report) {
   return more.empty() ? text : text + "\n" + Wrap("  ", more + "; --json has them all");
 }
 
-std::string LimitersText(const Report& report) {
-  std::string text;
-  size_t refused = 0;
-  for (const CallerStudy& study : report.callers) {
-    if (study.caller.rate_limited == 0 || ++refused > kTextLimiters) continue;
-    text += Say("  {}: {}\n", Printable(RowName(study.caller)), LimiterWords(study.limiter));
-    text += Wrap("    ", study.limiter.evidence);
+std::string QuotasText(const Report& report) {
+  size_t count = 0;
+  std::vector<Cells> rows = QuotaRows(report, kTextQuotas, count);
+  if (count == 0) return "";
+  std::vector<Table::Align> columns(rows[0].size() - 1, Table::kRight);
+  columns[0] = columns[1] = Table::kLeft;
+  Table table(columns);
+  std::string users;
+  for (Cells& row : rows) {
+    if (Contains(row.back(), "% and "))
+      users += Wrap("  ", Say("{} ({}) is used by {}.", row[0], row[1], row.back()));
+    row.pop_back();
+    table.Add(std::move(row));
   }
-  return refused == 0 ? "" : "\nLimiters\n" + text + MoreInJson(refused, kTextLimiters);
+  return "\nQuotas\n" + table.Render() + MoreInJson(count, kTextQuotas) + users;
+}
+
+std::string LimitersText(const Report& report) {
+  const std::vector<const CallerStudy*> studies = StudiesWithLimiters(report);
+  std::string text;
+  for (const CallerStudy* study :
+       std::span(studies).first(std::min(studies.size(), kTextLimiters))) {
+    text += Say("  {}: {}\n", Printable(RowName(study->caller)), LimiterWords(study->limiter));
+    text += Wrap("    ", study->limiter.evidence);
+  }
+  return studies.empty() ? "" : "\nLimiters\n" + text + MoreInJson(studies.size(), kTextLimiters);
 }
 
 std::string TimelineBar(const Bin& bin, double most) {
@@ -96,8 +120,8 @@ std::string CallersText(const Report& report) {
 }  // namespace
 
 std::string ReportText(const Report& report) {
-  return TotalsText(report) + FindingsText(report) + LimitersText(report) + TimelineText(report) +
-         CallersText(report) + NotesText(report.notes);
+  return TotalsText(report) + FindingsText(report) + QuotasText(report) + LimitersText(report) +
+         TimelineText(report) + CallersText(report) + NotesText(report.notes);
 }
 
 }  // namespace throttlewatch

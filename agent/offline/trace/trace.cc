@@ -1,164 +1,171 @@
 #include "offline/trace/trace.h"
 
+#include "common/hash.h"
 #include "offline/logs/log_reader.h"
-#include "offline/print/json.h"
-#include "offline/print/table.h"
 #include "offline/print/words.h"
+#include "offline/trace/call_chains.h"
 
 namespace throttlewatch {
 namespace {
 
+uint64_t HashOfId(std::string_view id) { return id.empty() ? 0 : Hash(id) | 1; }
+
+void Fill(TraceStep& step, const Event& event, const Verdict& verdict) {
+  if (step.status == 0 || event.witness != Witness::kMention) step.status = event.status;
+  if (event.attempt > 0) step.attempt = event.attempt;
+  if (verdict.rate_limited > 0) step.rate_limited = true;
+  if (verdict.early_retries > 0) step.early = true;
+  if (verdict.given_up > 0) step.gave_up = true;
+  if (Known(event.duration_seconds)) step.duration_seconds = event.duration_seconds;
+  if (Known(event.SureRetryAfter())) step.retry_after_seconds = event.SureRetryAfter();
+}
+
 class Tracer {
  public:
-  Tracer(const ReadRequest& request, Trace& trace) : request_(request), steps_(trace.steps) {}
+  Tracer(const ReadRequest& request, std::string_view id) : request_(request), id_(id) {}
 
-  void Add(const Event& event, const Origin& origin, const Tally::Counted& counted) {
-    if (counted.caller == nullptr || event.kind == Kind::kRetry) return;
-    is_job_id = is_job_id || event.id_owner == IdOwner::kJob;
-    const auto known = latest_.find(counted.caller);
-    TraceStep* before = known != latest_.end() ? &steps_[known->second] : nullptr;
-    const bool second_half = event.IsAttempt() && counted.verdict.requests == 0;
-    if (left_out > 0 || (steps_.size() == kMostTraceSteps && !second_half)) {
-      left_out += second_half ? 0 : 1;
-      return;
-    }
-    if (second_half && before != nullptr) return Fill(*before, event, counted.verdict);
-
-    TraceStep step{.kind = event.IsAttempt() ? Kind::kRequest : event.kind,
-                   .caller = static_cast<const Row&>(*counted.caller),
-                   .at = origin.own_time ? origin.at : kNoTime,
-                   .file = LogName(request_.logs[origin.log].path),
-                   .line = origin.line};
-    if (event.IsAttempt()) {
-      step.attempt = before != nullptr ? before->attempt + 1 : 1;
-      if (before != nullptr) step.told_seconds = before->retry_after_seconds;
-      if (before != nullptr && before->at != kNoTime && step.at != kNoTime) {
-        step.waited_seconds = Seconds(step.at - before->at);
-      }
-      Fill(step, event, counted.verdict);
-      latest_[counted.caller] = steps_.size();
-    }
-    steps_.push_back(std::move(step));
+  // Any failure may turn out to be an earlier attempt of the call, and any retry a later one.
+  bool Needs(const Event& event) const {
+    return IsWanted(event) || event.Failed() || event.attempt > 1 || event.kind == Kind::kRetry;
   }
 
-  uint64_t left_out = 0;
-  bool is_job_id = false;
+  void Add(const Event& event, const Origin& origin, const Tally::Counted& counted) {
+    if (counted.caller == nullptr || event.kind == Kind::kRetry || event.kind == Kind::kTokenUsage)
+      return;
+    const auto [known, is_new] = callers_.try_emplace(counted.caller->key);
+    CallerNotes& caller = known->second;
+    if (is_new) caller.row = *counted.caller;
+    is_job_id_ = is_job_id_ || (IsWanted(event) && event.id_owner == IdOwner::kJob);
+    if (event.IsAttempt() && counted.verdict.requests == 0) {
+      if (AddToEarlierLine(caller, event, counted.verdict) || !IsWanted(event)) return;
+    }
+
+    const auto link = std::make_shared<ChainLink>(
+        ChainLink{.step = {.kind = event.IsAttempt() ? Kind::kRequest : event.kind,
+                           .at = origin.own_time ? origin.at : kNoTime,
+                           .line = origin.line},
+                  .log = origin.log,
+                  .caller = counted.caller->key,
+                  .request_id = HashOfId(event.request_id),
+                  .attempt_id = HashOfId(event.attempt_id),
+                  .retry_of = HashOfId(event.retry_of),
+                  .is_wanted = IsWanted(event)});
+    if (event.IsAttempt()) {
+      Fill(link->step, event, counted.verdict);
+      if (event.attempt > 1 || counted.verdict.retries > 0) {
+        chains_.Attach(*link,
+                       caller.keeps_ids ? CallChains::Ids::kAreKept : CallChains::Ids::kMayChange);
+      }
+      if (event.Failed()) chains_.Await(link);
+      caller.keeps_ids = caller.keeps_ids || (link->before && link->request_id != 0 &&
+                                              link->before->request_id == link->request_id);
+      caller.latest = link;
+      if (link->is_wanted) caller.latest_wanted = link;
+    }
+    if (link->is_wanted) Keep(link);
+  }
+
+  void Finish(Trace& trace) const {
+    boost::unordered_flat_map<uint64_t, size_t> latest;  // step of each caller
+    for (const auto& link : kept_) {
+      TraceStep step = link->step;
+      step.caller = callers_.at(link->caller).row;
+      step.file = LogName(request_.logs[link->log].path);
+      if (step.kind == Kind::kRequest) {
+        const auto before = latest.find(link->caller);
+        Number(step, before != latest.end() ? &trace.steps[before->second] : nullptr,
+               link->retry_of != 0);
+        latest[link->caller] = trace.steps.size();
+      }
+      trace.steps.push_back(std::move(step));
+    }
+    if (!kept_.empty()) {
+      const CallerNotes& caller = callers_.at(kept_.back()->caller);
+      const bool would_show =
+          caller.keeps_ids || (kept_.back()->step.attempt > 0 && !kept_.back()->is_ambiguous);
+      trace.sequel = would_show ? Sequel::kNotRetried : Sequel::kCannotTell;
+      if (kept_.front()->step.attempt > 1)
+        trace.notes.emplace_back(
+            "The attempts before the first one here cannot be told from other calls', or are not "
+            "in these logs.");
+    }
+    if (is_job_id_)
+      trace.notes.emplace_back("This id names a job, so these may be different calls.");
+    if (left_out_ > 0)
+      trace.notes.push_back(
+          Say("{} are not shown; narrow it with --since.", Plural(left_out_, "later attempt")));
+  }
 
  private:
-  static void Fill(TraceStep& step, const Event& event, const Verdict& verdict) {
-    step.status = event.status;
-    if (event.attempt > 0) step.attempt = event.attempt;
-    if (verdict.rate_limited > 0) step.rate_limited = true;
-    if (verdict.early_retries > 0) step.early = true;
-    if (Known(event.duration_seconds)) step.duration_seconds = event.duration_seconds;
-    if (Known(event.SureRetryAfter())) step.retry_after_seconds = event.SureRetryAfter();
+  struct CallerNotes {
+    Row row;
+    std::shared_ptr<ChainLink> latest;
+    std::shared_ptr<ChainLink> latest_wanted;
+    bool keeps_ids = false;  // a retry has had the id of the attempt before it
+  };
+
+  bool IsWanted(const Event& event) const {
+    return event.request_id == id_ || event.attempt_id == id_;
+  }
+
+  // `retryOf` says only that an attempt is not the first.
+  static void Number(TraceStep& step, const TraceStep* before, bool has_retry_of) {
+    if (step.attempt == 0 || (has_retry_of && before != nullptr))
+      step.attempt = before != nullptr ? before->attempt + 1 : 1;
+    if (before == nullptr) return;
+    step.told_seconds = before->retry_after_seconds;
+    if (before->at != kNoTime && step.at != kNoTime)
+      step.waited_seconds = Seconds(step.at - before->at);
+  }
+
+  // For a second line about an attempt. It may be the one that has the id. False if no attempt
+  // fits.
+  bool AddToEarlierLine(CallerNotes& caller, const Event& event, const Verdict& verdict) {
+    const uint64_t id = HashOfId(event.request_id);
+    const auto fits = [id](const std::shared_ptr<ChainLink>& link) {
+      return link && (id == 0 || link->request_id == 0 || link->request_id == id);
+    };
+    const bool is_of_wanted = IsWanted(event) && caller.latest_wanted && !fits(caller.latest);
+    const std::shared_ptr<ChainLink> link = is_of_wanted ? caller.latest_wanted : caller.latest;
+    if (!fits(link)) return false;
+    Fill(link->step, event, verdict);
+    if (link->request_id == 0) link->request_id = id;
+    if (IsWanted(event) && !link->is_wanted) Keep(caller.latest_wanted = link);
+    return true;
+  }
+
+  // Keeps the attempt, after those before it that were not known to be wanted when they came.
+  void Keep(const std::shared_ptr<ChainLink>& link) {
+    if (link->before && !link->before->is_wanted) Keep(link->before);
+    link->is_wanted = true;
+    if (kept_.size() < kMostTraceSteps) {
+      kept_.push_back(link);
+    } else {
+      ++left_out_;
+    }
   }
 
   const ReadRequest& request_;
-  std::vector<TraceStep>& steps_;
-  boost::unordered_flat_map<const Caller*, size_t> latest_;
+  std::string_view id_;
+  CallChains chains_;
+  std::map<uint64_t, CallerNotes> callers_;
+  std::vector<std::shared_ptr<ChainLink>> kept_;
+  uint64_t left_out_ = 0;
+  bool is_job_id_ = false;
 };
-
-std::string WaitWords(const TraceStep& step) {
-  if (!Known(step.waited_seconds)) return "";
-  if (!Known(step.told_seconds)) return Span(step.waited_seconds);
-  return Say("{} of {}{}", Span(step.waited_seconds), Span(step.told_seconds),
-             step.early ? ", EARLY" : "");
-}
-
-std::string Outcome(const Trace& trace) {
-  uint64_t attempts = 0;
-  uint64_t refused = 0;
-  uint64_t early = 0;
-  for (const TraceStep& step : trace.steps) {
-    attempts += step.kind == Kind::kRequest ? 1 : 0;
-    refused += step.rate_limited ? 1 : 0;
-    early += step.early ? 1 : 0;
-  }
-  const TraceStep& first = trace.steps.front();
-  const TraceStep& last = trace.steps.back();
-  std::string text = Plural(attempts, "attempt");
-  if (first.at != kNoTime && last.at > first.at) text += " in " + Span(Seconds(last.at - first.at));
-  text += Say(", {} rate limited", refused);
-  if (early > 0) text += Say(", {} before Retry-After was up", early);
-  if (last.kind == Kind::kRetryExhausted) return text + ". The caller gave up.";
-  if (last.rate_limited) return text + ". It was not tried again in these logs.";
-  return last.status == 0 ? text + "." : Say("{}. It ended with {}.", text, last.status);
-}
 
 }  // namespace
 
 Trace MakeTrace(const ReadRequest& request, const std::string& request_id) {
-  Trace trace{request_id};
-  Tracer tracer(request, trace);
+  Tracer tracer(request, request_id);
   const Coverage coverage = MergedLogs(request).Read(
       [&](const Event& event, const Origin& origin, const Tally::Counted& counted) {
         tracer.Add(event, origin, counted);
       },
-      [&](const Event& event) { return event.request_id == request_id; });
-  trace.notes = Caveats(coverage);
-  if (tracer.is_job_id) {
-    trace.notes.emplace_back("This id names a job, so these may be different calls.");
-  }
-  if (tracer.left_out > 0) {
-    trace.notes.push_back(
-        Say("{} are not shown; narrow it with --since.", Plural(tracer.left_out, "later attempt")));
-  }
+      [&](const Event& event) { return tracer.Needs(event); });
+  Trace trace{.request_id = request_id, .notes = Caveats(coverage)};
+  tracer.Finish(trace);
   return trace;
-}
-
-std::string TraceText(const Trace& trace) {
-  if (trace.steps.empty()) {
-    return Say("No attempt has the request id {}. Name the rotated logs too.\n",
-               Printable(trace.request_id)) +
-           NotesText(trace.notes);
-  }
-  const std::string caller = RowName(trace.steps.front().caller);
-  const bool one_caller =
-      std::all_of(trace.steps.begin(), trace.steps.end(),
-                  [&](const TraceStep& step) { return RowName(step.caller) == caller; });
-  Table table({Table::kRight, Table::kLeft, Table::kLeft, Table::kLeft, Table::kLeft, Table::kRight,
-               Table::kRight, Table::kLeft});
-  table.Add({"#", "time", one_caller ? "" : "caller", "waited", "status", "took", "Retry-After",
-             "where"});
-  for (const TraceStep& step : trace.steps) {
-    const bool gave_up = step.kind == Kind::kRetryExhausted;
-    table.Add({gave_up ? "" : std::to_string(step.attempt),
-               step.at == kNoTime ? "-" : FormatTime(step.at),
-               one_caller ? "" : RowName(step.caller), WaitWords(step),
-               gave_up ? "gave up" : (step.status == 0 ? "-" : std::to_string(step.status)),
-               Span(step.duration_seconds), Span(step.retry_after_seconds),
-               Say("{}:{}", step.file, step.line)});
-  }
-  return Wrap("", one_caller ? trace.request_id + ": " + caller : trace.request_id) +
-         Wrap("", Outcome(trace)) + "\n" + table.Render() + NotesText(trace.notes);
-}
-
-std::string TraceJson(const Trace& trace) {
-  Json attempts = Json::array();
-  bool gave_up = false;
-  for (const TraceStep& step : trace.steps) {
-    gave_up = step.kind == Kind::kRetryExhausted;
-    if (gave_up) continue;
-    Json& one = attempts.emplace_back(JsonRow(step.caller));
-    one["attempt"] = step.attempt;
-    one["time"] = JsonTime(step.at);
-    one["status"] = step.status == 0 ? Json() : Json(step.status);
-    one["rate_limited"] = step.rate_limited;
-    one["duration_seconds"] = JsonNumber(step.duration_seconds);
-    one["retry_after_seconds"] = JsonNumber(step.retry_after_seconds);
-    one["waited_seconds"] = JsonNumber(step.waited_seconds);
-    one["told_to_wait_seconds"] = JsonNumber(step.told_seconds);
-    one["early"] = step.early;
-    one["file"] = step.file;
-    one["line"] = step.line;
-  }
-  Json json;
-  json["request_id"] = trace.request_id;
-  json["attempts"] = std::move(attempts);
-  json["gave_up"] = gave_up;
-  json["notes"] = trace.notes;
-  return JsonText(json);
 }
 
 }  // namespace throttlewatch

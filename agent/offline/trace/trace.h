@@ -17,6 +17,7 @@ struct TraceStep {
   int status = 0;
   bool rate_limited = false;
   bool early = false;
+  bool gave_up = false;  // its own line, or an exception after it, said so
   double duration_seconds = kUnknown;
   double retry_after_seconds = kUnknown;
   // Since the same caller's attempt before, and what that one was told.
@@ -24,9 +25,13 @@ struct TraceStep {
   double told_seconds = kUnknown;
 };
 
+// What became of a call whose last attempt failed.
+enum class Sequel { kNotRetried, kCannotTell };
+
 struct Trace {
   std::string request_id;
   std::vector<TraceStep> steps;
+  Sequel sequel = Sequel::kCannotTell;
   std::vector<std::string> notes;
 };
 

@@ -90,7 +90,7 @@ TEST_F(Merge, TheInventoryHasMeansPeaksAndWaits) {
   EXPECT_EQ(study.profile.peak_hour.at(), At(7200));
   EXPECT_EQ(study.profile.peak_second.most(), 7);
   EXPECT_DOUBLE_EQ(study.RetriesPerCall(), 7.0 / 102);
-  EXPECT_DOUBLE_EQ(study.QuotaUse(), 0.9);
+  EXPECT_DOUBLE_EQ(report.QuotaUse(study), 0.9);
   EXPECT_EQ(study.caller.retry_after.sum, 21);
 }
 

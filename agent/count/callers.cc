@@ -1,0 +1,174 @@
+#include "count/callers.h"
+
+#include "count/caller_sum.h"
+
+namespace throttlewatch {
+namespace {
+
+constexpr int kNotFound = 404;
+
+// A caller whose last success is older than this no longer takes other lines' failures.
+constexpr Duration kSuccessIsRecentFor = std::chrono::minutes(30);
+
+// In a larger family a line cannot be told to be any one caller's, and the search would be slow.
+constexpr size_t kLargestSearchedFamily = 64;
+
+bool SucceededRecently(const Caller& caller, Time now) {
+  return now - caller.last_success_at < kSuccessIsRecentFor;
+}
+
+// A provider that is only the host in the caller's name gives way to one that a line names.
+std::string_view QuotaLabel(const auto& labels, std::string_view label, std::string_view api) {
+  const std::string_view value = LabelValue(labels, label);
+  return label == kProviderLabel && value == api.substr(0, api.find('/')) ? std::string_view()
+                                                                          : value;
+}
+
+// A statement that logs every attempt would give its successes the same model and key. An error's
+// line may have a model or a URL that the lines of successes lack.
+bool ItsLabelsStand(const Event& event) {
+  return event.logs_every_attempt && (!LabelValue(event.labels, kModelLabel).empty() ||
+                                      !LabelValue(event.labels, kKeyIdLabel).empty());
+}
+
+}  // namespace
+
+LabelFit FitOf(const Event& event, const Caller& caller) {
+  bool has_fewer = false;
+  bool has_more = false;
+  for (const std::string_view label : {kKeyIdLabel, kModelLabel, kProviderLabel}) {
+    const std::string_view its = QuotaLabel(event.labels, label, event.name);
+    const std::string_view theirs = QuotaLabel(caller.labels, label, caller.name);
+    if (its == theirs) continue;
+    if (!its.empty() && !theirs.empty()) return LabelFit::kConflict;
+    (its.empty() ? has_fewer : has_more) = true;
+  }
+  if (has_more) return LabelFit::kLineHasMore;
+  return has_fewer ? LabelFit::kLineHasFewer : LabelFit::kSame;
+}
+
+std::string_view Callers::NameOf(const Event& event) {
+  return event.name_has_path ? paths_.Fold(event.service, event.name) : event.name;
+}
+
+std::span<Caller* const> Callers::FamilyOf(const Event& event) {
+  const auto family = table_.Family(KeysOf(event.service, NameOf(event), event.labels).family);
+  return family.first(std::min(family.size(), kLargestSearchedFamily + 1));
+}
+
+[[gnu::noinline]] Caller* Callers::FindFolded(const Event& event) {
+  return table_.Find(RowKey(event.service, NameOf(event), event.labels));
+}
+
+Callers::Choice Callers::Choose(Caller* own, const Event& event, Time now) {
+  if (own != nullptr && SucceededRecently(*own, now)) return {own};
+  const std::span<Caller* const> family = FamilyOf(event);
+  Caller* chosen = nullptr;
+  for (Caller* other : family) {
+    if (!SucceededRecently(*other, now)) continue;
+    const LabelFit fit = FitOf(event, *other);
+    if (fit == LabelFit::kConflict || (fit == LabelFit::kLineHasMore && ItsLabelsStand(event)))
+      continue;
+    if (chosen != nullptr || family.size() > kLargestSearchedFamily) return {own, true};
+    chosen = other;
+  }
+  return {chosen != nullptr ? chosen : own};
+}
+
+bool Callers::HaveLibraryLines(const Caller* own, const Event& event) {
+  if (own != nullptr && (own->has_library_lines || event.witness != Witness::kLibrary)) {
+    return own->has_library_lines;
+  }
+  const std::span<Caller* const> family = FamilyOf(event);
+  if (event.witness != Witness::kLibrary)
+    return std::ranges::any_of(family, &Caller::has_library_lines);
+  for (Caller* caller : family) caller->has_library_lines = true;
+  return true;
+}
+
+[[gnu::noinline]] Caller& Callers::Admit(const Event& event, Time now, uint64_t scrapes) {
+  std::span<const LabelView> labels = event.labels;
+  std::string name(NameOf(event));
+  // A scanner's made-up paths share one row, and teach nothing about the real ones.
+  const bool is_made_up = event.named_by_url && event.status == kNotFound;
+  if (is_made_up) {
+    name = kNotFoundLabel;
+    const auto provider = std::ranges::find(labels, kProviderLabel, &LabelView::name);
+    labels = {provider, provider == labels.end() ? 0U : 1U};
+  } else if (event.name_has_path && paths_.Learn(event.service, name)) {
+    MergeFoldedRows(now, scrapes);
+    name = NameOf(event);
+  }
+  if (Caller* known = table_.Find(RowKey(event.service, name, labels))) return *known;
+  Caller* caller = is_made_up ? nullptr : AdoptUnlabelled(event);
+  if (caller == nullptr) caller = &table_.Admit(event.service, name, labels, now);
+  caller->name_has_path = event.name_has_path && !is_made_up && caller->name != kOverflowLabel;
+  return *caller;
+}
+
+// A row from before there were quota labels takes those of the first line that would have been its.
+Caller* Callers::AdoptUnlabelled(const Event& event) {
+  for (const Caller* old : FamilyOf(event)) {
+    if (old->knows_quota_labels || FitOf(event, *old) == LabelFit::kConflict ||
+        old->labels.size() >= event.labels.size()) {
+      continue;
+    }
+    Caller relabelled = *old;
+    relabelled.labels.clear();
+    for (const auto& [label, value] : event.labels) relabelled.labels.emplace_back(label, value);
+    // Its last limit may have been another model's, and must not look like one that was cut.
+    if (FitOf(event, *old) == LabelFit::kLineHasMore) {
+      for (Quota& quota : relabelled.quotas) quota.limit = kUnknown;
+    }
+    return &Relabel(*old, std::move(relabelled));
+  }
+  return nullptr;
+}
+
+void Callers::MergeFoldedRows(Time now, uint64_t scrapes) {
+  std::vector<Caller*> rows;
+  table_.ForEach([&](Caller& row) {
+    if (row.name_has_path && paths_.Fold(row.service, row.name) != row.name) rows.push_back(&row);
+  });
+  boost::unordered_flat_set<uint64_t> unseen;
+  for (Caller* row : rows) {
+    Caller folded = *row;
+    folded.name = paths_.Fold(row->service, row->name);
+    Caller* sum = table_.Find(RowKey(folded.service, folded.name, folded.labels));
+    if (sum == nullptr) {
+      unseen.insert(Relabel(*row, std::move(folded)).key);
+    } else if (unseen.contains(sum->key) || sum->born.scrapes == scrapes) {
+      unseen.insert(sum->key);
+      AddCaller(*sum, *row, options_);
+      table_.Erase(row->key);
+    } else {
+      // Prometheus has seen that series, and would take these old counts for a burst.
+      table_.MarkIdle(*row, now);
+    }
+  }
+}
+
+// The new row comes before the old one goes, so that its service keeps its overflow rows.
+Caller& Callers::Relabel(const Caller& caller, Caller relabelled) {
+  Caller& added = table_.Insert(std::move(relabelled));
+  table_.Erase(caller.key);
+  return added;
+}
+
+const Caller* Callers::SuccessorOf(const Row& row) {
+  if (const Caller* same = table_.Find(row.key)) return same;
+  return table_.Find(RowKey(row.service, paths_.Fold(row.service, row.name), row.labels));
+}
+
+void Callers::Restore(std::vector<Caller> callers, const std::vector<uint64_t>& folded_places) {
+  paths_.Restore(folded_places);
+  std::vector<const Caller*> with_paths;
+  for (Caller& caller : callers) {
+    const Caller& row = table_.Insert(std::move(caller));
+    if (row.name_has_path) with_paths.push_back(&row);
+  }
+  for (const Caller* row : with_paths)
+    paths_.Learn(row->service, paths_.Fold(row->service, row->name));
+}
+
+}  // namespace throttlewatch

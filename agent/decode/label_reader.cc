@@ -1,0 +1,69 @@
+#include "decode/label_reader.h"
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+
+#include "decode/routes.h"
+#include "decode/scrubber.h"
+
+namespace throttlewatch {
+
+LabelReader::LabelReader(const DecodeOptions& options, KeyTable& keys, LineValues& values)
+    : options_(options), values_(values) {
+  for (const auto& [label, key] : options.labels) keys_.push_back(keys.Watch(key));
+}
+
+[[gnu::noinline]] std::span<const LabelView> LabelReader::ReadAll(const UrlParts& url) {
+  labels_.clear();
+  ReadConfigured();
+  AddUnlessConfigured(kKeyIdLabel, KeyId(), Field::kKeyId);
+  AddUnlessConfigured(kModelLabel, Model(url), Field::kModel);
+  AddUnlessConfigured(kProviderLabel, Provider(url), Field::kProvider);
+  return {labels_.data(), labels_.size()};
+}
+
+void LabelReader::ReadConfigured() {
+  size_t index = 0;
+  for (const auto& [name, key] : options_.labels) {
+    if (const FieldValue* value = values_.fields().Extra(keys_[index])) {
+      std::string& room = configured_[index];
+      const std::string_view text = name == kKeyIdLabel ? ShownKeyId(value->text, room)
+                                    : value->text.starts_with('/')
+                                        ? UrlLabel(SplitUrl(value->text), room)
+                                        : Scrub(value->text, room);
+      if (!text.empty()) labels_.push_back({name, values_.Label(text, *value->key)});
+    }
+    ++index;
+  }
+}
+
+std::string_view LabelReader::Provider(const UrlParts& url) {
+  const std::string_view named = Trim(values_.Take(Field::kProvider));
+  if (named.empty()) return HostLabel(url, provider_);
+  return Contains(named, "://") ? HostLabel(SplitUrl(named), provider_) : Scrub(named, provider_);
+}
+
+std::string_view LabelReader::Model(const UrlParts& url) {
+  const std::string_view named = Trim(values_.Take(Field::kModel));
+  if (!named.empty()) return Scrub(named, model_);
+  const std::string_view in_path = ModelInPath(url.path);
+  if (HasToken(in_path) || IsMarked(in_path)) return {};
+  if (!Contains(in_path, "%3A")) return in_path;
+  model_ = in_path;
+  boost::replace_all(model_, "%3A", ":");
+  return model_;
+}
+
+std::string_view LabelReader::KeyId() {
+  return ShownKeyId(Trim(values_.Take(Field::kKeyId)), key_id_);
+}
+
+void LabelReader::AddUnlessConfigured(std::string_view name, std::string_view value, Field field) {
+  if (value.empty()) return;
+  const auto place = std::find_if(labels_.begin(), labels_.end(),
+                                  [name](const LabelView& label) { return label.name >= name; });
+  if (place != labels_.end() && place->name == name) return;
+  labels_.insert(place, {name, values_.Label(value, field)});
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,51 @@
+// Reads a caller's labels from its line: those that the config names, and `provider`, `model` and
+// `key_id`. Ingest thread only; fixed memory.
+#pragma once
+
+#include <boost/container/static_vector.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "decode/line_values.h"
+#include "decode/options.h"
+#include "decode/url_label.h"
+#include "event/event.h"
+
+namespace throttlewatch {
+
+class LabelReader {
+ public:
+  // All but `keys` must outlive it.
+  LabelReader(const DecodeOptions& options, KeyTable& keys, LineValues& values);
+
+  // The labels of the line that `values` has in hand, in order of name. They last until the next
+  // call. `url` is what the line says was called, and may be empty.
+  std::span<const LabelView> Read(const UrlParts& url) {
+    const bool has_none = options_.labels.empty() && url.host.empty() && url.path.empty() &&
+                          !values_.fields().HasAny(Field::kProvider, Field::kModel, Field::kKeyId);
+    return has_none ? std::span<const LabelView>() : ReadAll(url);
+  }
+
+ private:
+  static constexpr size_t kQuotaLabels = 3;
+
+  std::span<const LabelView> ReadAll(const UrlParts& url);
+  void ReadConfigured();
+  std::string_view Provider(const UrlParts& url);
+  std::string_view Model(const UrlParts& url);
+  std::string_view KeyId();
+  void AddUnlessConfigured(std::string_view name, std::string_view value, Field field);
+
+  const DecodeOptions& options_;
+  LineValues& values_;
+  std::vector<ExtraKey> keys_;  // in the order of the options' labels
+
+  boost::container::static_vector<LabelView, kMaxLabels + kQuotaLabels> labels_;
+  std::array<std::string, kMaxLabels> configured_;
+  std::string provider_;
+  std::string model_;
+  std::string key_id_;
+};
+
+}  // namespace throttlewatch

@@ -1,0 +1,219 @@
+#include "offline/report/gather.h"
+
+#include <bit>
+#include <deque>
+
+#include "count/caller_sum.h"
+#include "offline/print/words.h"
+
+namespace throttlewatch {
+namespace {
+
+// Attempts kept for limiter inference, shared evenly within each of the two kinds of caller.
+constexpr size_t kUnrefusedAttempts = size_t{1} << 18;
+constexpr size_t kRefusedAttempts = size_t{1} << 19;
+
+// Caches or queues, as many as the tally would keep.
+class Gauges {
+ public:
+  explicit Gauges(size_t most) : most_(most) {}
+
+  void Add(const Event& event, const Bin& sample) {
+    const uint64_t key = RowKey(event.service, event.name, event.labels);
+    auto found = index_.find(key);
+    if (found == index_.end()) {
+      if (studies.size() == most_) return;
+      found = index_.emplace(key, studies.size()).first;
+      Row& row = studies.emplace_back().row;
+      row.service = event.service;
+      row.name = event.name;
+      for (const auto& [label, value] : event.labels) row.labels.emplace_back(label, value);
+    }
+    studies[found->second].series.At(sample.start).Add(sample);
+  }
+
+  std::vector<GaugeStudy> studies;
+
+ private:
+  size_t most_;
+  boost::unordered_flat_map<uint64_t, size_t> index_;
+};
+
+Row PoolName(const Row& caller) {
+  Row name;
+  std::ranges::copy_if(caller.labels, std::back_inserter(name.labels),
+                       [](const auto& label) { return IsQuotaLabel(label.first); });
+  if (name.labels.empty()) return caller;
+  name.key = RowKey(name.service, name.name, name.labels);
+  return name;
+}
+
+bool IsRefusedMore(const Caller& a, const Caller& b) {
+  return std::tie(b.rate_limited, b.requests, a.service, a.name, a.labels) <
+         std::tie(a.rate_limited, a.requests, b.service, b.name, b.labels);
+}
+
+class Gatherer {
+ public:
+  explicit Gatherer(const TallyOptions& options)
+      : options_(options), caches_(options.max_callers), queues_(options.max_callers) {}
+
+  void Add(const Event& event, const Origin& origin, const Tally::Counted& counted) {
+    if (counted.caller == nullptr) return AddGauge(event, origin.at);
+    const Verdict& verdict = counted.verdict;
+    Entry*& entry = index_[counted.caller->key];
+    if (entry == nullptr) entry = &AddCallerEntry(*counted.caller);
+    AddToEntry(*entry, event, origin, verdict);
+    OpenPool& pool = *entry->pool;
+    // An account with no credit spends no quota.
+    const bool spends_quota =
+        counted.caller->last_out_of_credit_at <= counted.caller->last_success_at;
+    if (pool.together != nullptr && spends_quota)
+      AddToEntry(*pool.together, event, origin, verdict);
+    if (origin.at == kNoTime) return;
+    if (spends_quota) pool.meters.Add(counted.caller->key, event, origin.at, verdict);
+    if (counted.moved.requests > 0)
+      index_.at(counted.moved.from)->pool->meters.TakeBack(counted.moved, origin.at);
+    Bin& bin = report_.timeline.At(origin.at);
+    bin.all += Real(verdict.requests) - Real(counted.moved.requests);
+    bin.some += Real(verdict.rate_limited) - Real(counted.moved.rate_limited);
+    bin.retries += Real(verdict.retries) - Real(counted.moved.retries);
+  }
+
+  Report Finish(MergedLogs& logs, Coverage coverage) {
+    report_.coverage = std::move(coverage);
+    report_.caches = std::move(caches_.studies);
+    report_.queues = std::move(queues_.studies);
+    const std::vector<std::pair<const Caller*, Entry*>> callers = FinalCallers(logs);
+    std::map<const OpenPool*, size_t> numbers;
+    report_.callers.reserve(callers.size());
+    for (const auto& [caller, entry] : callers) {
+      const auto [number, is_new] = numbers.try_emplace(entry->pool, report_.pools.size());
+      if (is_new)
+        report_.pools.push_back(
+            {.name = PoolName(*caller), .meters = std::move(entry->pool->meters)});
+      report_.pools[number->second].callers.push_back(report_.callers.size());
+      report_.callers.push_back(StudyOf(*caller, *entry, number->second));
+    }
+    for (const auto& [open, number] : numbers) {
+      Pool& pool = report_.pools[number];
+      if (pool.callers.size() < 2) continue;
+      Caller sum;
+      static_cast<Row&>(sum) = pool.name;
+      for (const size_t caller : pool.callers)
+        AddCaller(sum, report_.callers[caller].caller, options_);
+      pool.together = StudyOf(sum, *open->together, number);
+    }
+    return std::move(report_);
+  }
+
+ private:
+  struct OpenPool;
+
+  // A caller, or all of a pool's.
+  struct Entry {
+    Row row;
+    Profile profile;
+    OpenPool* pool = nullptr;
+    bool refused = false;
+  };
+
+  struct OpenPool {
+    QuotaMeters meters;
+    Entry* first = nullptr;
+    Entry* together = nullptr;  // from its second caller on
+  };
+
+  static CallerStudy StudyOf(const Caller& caller, Entry& entry, size_t pool) {
+    entry.profile.Finish();
+    std::vector<TimedAttempt> attempts = entry.profile.excerpt.Take();
+    return {caller, std::move(entry.profile), std::move(attempts), pool};
+  }
+
+  Entry& AddEntry(Entry entry) {
+    Entry& added = entries_.emplace_back(std::move(entry));
+    Apportion(added, entries_.size());
+    if (added.refused) Apportion(added, ++refused_);
+    return added;
+  }
+
+  Entry& AddCallerEntry(const Row& row) {
+    OpenPool& pool =
+        pools_.try_emplace(PoolName(row).key, OpenPool{QuotaMeters(options_.max_dimensions)})
+            .first->second;
+    Entry& entry = AddEntry({row, Profile(options_.max_dimensions), &pool});
+    if (pool.first == nullptr) {
+      pool.first = &entry;
+    } else if (pool.together == nullptr) {
+      pool.together = &AddEntry(*pool.first);
+    }
+    return entry;
+  }
+
+  void AddToEntry(Entry& entry, const Event& event, const Origin& origin, const Verdict& verdict) {
+    if (verdict.rate_limited > 0 && !std::exchange(entry.refused, true))
+      Apportion(entry, ++refused_);
+    entry.profile.Add(event, origin, verdict);
+  }
+
+  // The most refused first. The entries of callers whose paths were folded are added together.
+  std::vector<std::pair<const Caller*, Entry*>> FinalCallers(MergedLogs& logs) {
+    std::map<const Caller*, Entry*> entries;
+    for (const auto& [key, entry] : index_) {
+      const Caller& caller = logs.SuccessorOf(entry->row);
+      if (caller.IsEmpty()) continue;
+      const auto own = index_.find(caller.key);
+      Entry* sum =
+          entries.try_emplace(&caller, own != index_.end() ? own->second : entry).first->second;
+      if (sum != entry) sum->profile.Add(entry->profile);
+    }
+    std::vector<std::pair<const Caller*, Entry*>> callers(entries.begin(), entries.end());
+    std::ranges::sort(
+        callers, [](const auto& a, const auto& b) { return IsRefusedMore(*a.first, *b.first); });
+    return callers;
+  }
+
+  void AddGauge(const Event& event, Time at) {
+    if (at == kNoTime) return;
+    if (event.kind == Kind::kCacheHit || event.kind == Kind::kCacheMiss) {
+      const double count = Real(event.count);
+      caches_.Add(event, {at, count, event.kind == Kind::kCacheHit ? count : 0});
+    } else if (Known(event.depth)) {
+      queues_.Add(event, {.start = at, .all = 1, .some = event.depth, .peak = event.depth});
+    }
+  }
+
+  // `entry` has become the `nth` of its kind. Every share halves each time their number doubles.
+  void Apportion(Entry& entry, size_t nth) {
+    const auto apply = [this](Entry& one) {
+      const size_t share = one.refused ? kRefusedAttempts / std::bit_ceil(refused_)
+                                       : kUnrefusedAttempts / std::bit_ceil(entries_.size());
+      one.profile.excerpt.SetCapacity(std::clamp(share, size_t{16}, kMaxFitAttempts));
+    };
+    if (!std::has_single_bit(nth - 1)) return apply(entry);
+    for (Entry& each : entries_) apply(each);
+  }
+
+  const TallyOptions& options_;
+  Report report_;
+  std::deque<Entry> entries_;
+  boost::unordered_flat_map<uint64_t, Entry*> index_;  // by the caller's key
+  std::map<uint64_t, OpenPool> pools_;
+  size_t refused_ = 0;
+  Gauges caches_;
+  Gauges queues_;
+};
+
+}  // namespace
+
+Report GatherReport(const ReadRequest& request) {
+  MergedLogs logs(request);
+  Gatherer gatherer(request.tally);
+  Coverage coverage =
+      logs.Read([&](const Event& event, const Origin& origin, const Tally::Counted& counted) {
+        gatherer.Add(event, origin, counted);
+      });
+  return gatherer.Finish(logs, std::move(coverage));
+}
+
+}  // namespace throttlewatch
