@@ -43,7 +43,7 @@ inhibit_rules:
     equal: [provider, cluster, env, environment]
 
   - source_matchers: [alertname = RateLimitProviderRatioHigh, severity = warning]
-    target_matchers: [alertname =~ "RateLimitRatioHigh(Slow)?", severity = warning]
+    target_matchers: [alertname =~ "RateLimitRatioHigh|RateLimitRatioHighSlow", severity = warning]
     equal: [provider, cluster, env, environment]
 
   # Add the agent's extra labels, such as `version`, to keep one's alert from hiding another's.

@@ -64,6 +64,7 @@ struct Alert {
   Time clear_since = kNoTime;  // while it is kept firing in case it returns
   Time resolved_at = kNoTime;
   bool withheld = false;  // it fires, but another alert tells its story, so people are not told
+  Time uncovered_since = kNoTime;  // while it is withheld, though that other alert has ended
   Evidence evidence;
 };
 

@@ -19,8 +19,8 @@ Duration PendingPeriod(const Alert& alert, const AlertOptions& options) {
 }
 
 // An alert that people have been told of is never withheld, so that they hear of its end. One that
-// was withheld is told once nothing covers it, unless it is already ending.
-void Withhold(const Alerts& previous, Evaluation& result) {
+// was withheld is told if it outlasts its cover by `grace`: until then it may only be fading too.
+void Withhold(const Alerts& previous, Time now, Duration grace, Evaluation& result) {
   std::vector<const Alert*> covers;
   for (const auto& [labels, alert] : result.alerts) {
     if (CanCover(alert)) covers.push_back(&alert);
@@ -30,9 +30,15 @@ void Withhold(const Alerts& previous, Evaluation& result) {
     const bool is_new = before == previous.end() || !before->second.firing();
     if (!alert.firing() || !(is_new || alert.withheld)) continue;
     const Alert& judged = alert;
-    alert.withheld = alert.clear_since != kNoTime ||
-                     std::ranges::any_of(
-                         covers, [&judged](const Alert* cover) { return Covers(*cover, judged); });
+    const bool is_covered = std::ranges::any_of(
+        covers, [&judged](const Alert* cover) { return Covers(*cover, judged); });
+    if (is_covered || alert.clear_since != kNoTime) {
+      alert.uncovered_since = kNoTime;
+    } else if (alert.uncovered_since == kNoTime || alert.uncovered_since > now) {
+      alert.uncovered_since = now;
+    }
+    alert.withheld =
+        alert.uncovered_since == kNoTime || (!is_new && now - alert.uncovered_since < grace);
     if (!is_new && alert.withheld) continue;
     result.changes.push_back(alert);
     result.worth_saving = true;
@@ -95,7 +101,7 @@ Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const Aler
       result.changes.push_back(std::move(alert));
     }
   }
-  Withhold(previous, result);
+  Withhold(previous, now, options.window, result);
   return result;
 }
 

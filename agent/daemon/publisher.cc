@@ -137,14 +137,22 @@ void Publisher::Serve(View given) {
 
 void Publisher::Save(SaveIf condition) {
   if (store_ == nullptr) return;
-  // While the ingest loop is stuck, requests must not pile up in it.
-  if (!ingest_.activity().StuckInput().empty()) return;
+  // Each save holds a copy of everything, so they must not pile up in either loop.
+  if (awaits_save_) {
+    save_again_ = std::min(save_again_.value_or(condition), condition);
+    return;
+  }
+  awaits_save_ = true;
   post(ingest_loop_, [this, condition, alerts = alerts_] {
     ingest_.SetAlerts(alerts);
-    if (IsSaved(ingest_.Revision())) return;
-    if (condition == SaveIf::kLinesCouldBeLost && store_->healthy() && !ingest_.HasFleetingLines())
-      return;
-    post(service_loop_, [this, capture = TakeState()] { Write(capture); });
+    const bool can_wait =
+        condition == SaveIf::kLinesCouldBeLost && store_->healthy() && !ingest_.HasFleetingLines();
+    const bool is_due = !IsSaved(ingest_.Revision()) && !can_wait;
+    post(service_loop_, [this, capture = is_due ? TakeState() : Capture{}] {
+      awaits_save_ = false;
+      if (capture.state != nullptr) Write(capture);
+      if (save_again_) Save(*std::exchange(save_again_, std::nullopt));
+    });
   });
 }
 

@@ -66,6 +66,8 @@ class Publisher {
   View last_view_;
   View last_scraped_view_;  // unlike a later one, it has been saved
 
+  bool awaits_save_ = false;
+  std::optional<SaveIf> save_again_;  // the stricter of those asked for meanwhile
   Capture next_write_;
   bool writing_ = false;
   bool discarding_ = false;

@@ -265,9 +265,9 @@ inline constexpr auto kFields<Evidence> = std::tuple{
 
 template <>
 inline constexpr auto kFields<Alert> = std::tuple{
-    Field(1, &Alert::labels),      Field(2, &Alert::pending_since), Field(3, &Alert::fired_at),
-    Field(4, &Alert::clear_since), Field(5, &Alert::resolved_at),   Field(6, &Alert::evidence),
-    Field(7, &Alert::withheld),
+    Field(1, &Alert::labels),      Field(2, &Alert::pending_since),   Field(3, &Alert::fired_at),
+    Field(4, &Alert::clear_since), Field(5, &Alert::resolved_at),     Field(6, &Alert::evidence),
+    Field(7, &Alert::withheld),    Field(8, &Alert::uncovered_since),
 };
 
 template <>

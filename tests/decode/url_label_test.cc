@@ -27,6 +27,40 @@ TEST(UrlLabels, KeepHostAndPathWithIdsReplaced) {
   }
 }
 
+TEST(UrlLabels, NamesThatCustomersChoseAreIdsByTheirPlace) {
+  for (const auto& [url, label] : std::map<std::string, std::string>{
+           {"https://api.github.com/repos/ann/app/issues/7/labels/bug",
+            "api.github.com/repos/:id/:id/issues/:id/labels/:id"},
+           {"/repos/ann/app/contents/docs/a.md", "/repos/:id/:id/contents/:id"},
+           {"/repos/users/secrets/pulls", "/repos/:id/:id/pulls"},
+           {"/repos/ann/app/actions/secrets/deploy", "/repos/:id/:id/actions/secrets/:id"},
+           {"/orgs/acme/teams/ops/members/ann", "/orgs/:id/teams/:id/members/:id"},
+           {"/user/repos", "/user/repos"},
+           {"/users/me/messages", "/users/me/messages"},
+           {"/v1/customers/search", "/v1/customers/search"},
+           {"/scim/v2/Users/ann", "/scim/v2/Users/:id"},
+           {"/users/张三", "/users/:id"},
+           {"/api/v1/namespaces/shop/pods/web/log", "/api/v1/namespaces/:id/pods/:id/log"},
+           {"/api/v1/namespaces/shop/secrets/db", "/api/v1/namespaces/:id/secrets/:id"},
+           {"/v1/projects/shop/secrets/db:addVersion", "/v1/projects/:id/secrets/:id:addVersion"},
+           {"/v2/library/nginx/manifests/latest", "/v2/:id/:id/manifests/:id"},
+           {"https://assets.s3.eu-west-1.amazonaws.com/a/b.png",
+            "assets.s3.eu-west-1.amazonaws.com/:id"}}) {
+    EXPECT_EQ(LabelOfUrl(url), label);
+  }
+}
+
+TEST(UrlLabels, ANameThatIsNoUrlOrPathIsNotRewritten) {
+  for (const std::string name :
+       {"Orders / Create Order", "Send SMS/Email", "订单/创建订单", "/订单/创建",
+        "Заказы / Создать", "shop.Orders/Create", "users/archive", "Is it down?", "S3/PutObject"}) {
+    const SeenEvent event = EventOf(R"("status":200,"api":")" + name + '"');
+    EXPECT_EQ(event.name, name);
+    EXPECT_THAT(event.labels, testing::IsEmpty()) << name;
+  }
+  EXPECT_EQ(EventOf(R"("status":200,"api":"GET /users/ann?page=2")").name, "/users/:id");
+}
+
 TEST(UrlLabels, HoldNoCredential) {
   for (const auto& [url, label] : std::map<std::string, std::string>{
            {"https://ann:hunter2@example.com/a", "example.com/a"},

@@ -117,6 +117,7 @@ void ExpectTheRightCallers(const Dashboard& overview) {
   EXPECT_THAT(overview.Run("Firing alerts"),
               testing::UnorderedElementsAre(
                   testing::AllOf(labelled({{"api", "orders"}, {"severity", "critical"}}), began),
+                  labelled({{"alertname", "RateLimitLowered"}, {"limit_before", "1000"}}),
                   labelled({{"alertname", "RateLimitHitsWithoutTraffic"}})));
 }
 
@@ -169,7 +170,7 @@ TEST(PrometheusDashboards, ShowAnIncidentOnTwoHosts) {
                  RequestLine("mail", "send", 200, R"(,"duration_ms":80)" + Times(1900)) +
                  RequestLine("mail", "send", 503, Times(100)));
   SendDatagram(large.udp_port(), HitLine("sync", "hits-only", Times(400)));
-  ASSERT_TRUE(prometheus.Finds("count(ALERTS{alertstate='firing'}) >= 3", 2 * kPatience));
+  ASSERT_TRUE(prometheus.Finds("count(ALERTS{alertstate='firing'}) >= 4", 2 * kPatience));
 
   for (const auto& file : std::filesystem::directory_iterator(SourcePath("dashboards"))) {
     if (file.path().extension() != ".json") continue;

@@ -49,7 +49,12 @@ TEST_P(DemoLimiter, OnlyTheNaiveClientGoesCriticalAndLosesTasks) {
       return alert["labels"]["severity"] == "critical" && alert["state"] == "firing";
     });
   }));
-  for (const auto& alert : alerts) EXPECT_EQ(alert["labels"]["service"], "naive");
+  // Both clients are told of the lower limit.
+  for (const auto& alert : alerts) {
+    EXPECT_TRUE(alert["labels"]["service"] == "naive" ||
+                alert["labels"]["alertname"] == "RateLimitLowered")
+        << alert;
+  }
 
   ASSERT_EQ(demo.process.Wait(), 0) << demo.process.err();
   const auto figures = nlohmann::json::parse(demo.process.out());

@@ -24,6 +24,13 @@ void ExpectNoProbeKey(const Finished& run) {
   }
 }
 
+TEST(Probe, SaysThatAnEmptyAccountNeedsAPayment) {
+  const HttpSink provider({{429, {}, R"({"error":{"code":"insufficient_quota"}})"}});
+  EXPECT_EQ(RunProbe({provider.Url()}).out,
+            "HTTP 429: out of credit. The account needs a payment, not a slower caller.\n");
+  EXPECT_EQ(nlohmann::json::parse(RunProbe({"--json", provider.Url()}).out)["out_of_credit"], true);
+}
+
 TEST(Probe, ShowsEachDimensionOfARefusalAndDoesNotRetry) {
   const HttpSink provider({{429,
                             {{"Retry-After", "12"},

@@ -171,8 +171,8 @@ struct Walker {
     for (uint64_t& place : state.matches.folded_places) visit("folded place", place);
     for (auto& [labels, alert] : state.alerts.alerts) {
       Evidence& seen = alert.evidence;
-      visit("evidence", alert.withheld, seen.silent_since, seen.service_count, seen.limit_before,
-            seen.lowered_at);
+      visit("evidence", alert.withheld, alert.uncovered_since, seen.silent_since,
+            seen.service_count, seen.limit_before, seen.lowered_at);
       for (std::string& service : seen.services) visit("service", service);
       for (std::string& model : seen.models) visit("model", model);
     }

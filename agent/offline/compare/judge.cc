@@ -76,26 +76,38 @@ Difference JudgeLatency(const Sample& before, const Sample& after, double chance
   return difference;
 }
 
-// A caller that takes turns with two limits has the same two on each side, whichever came last.
+// The highest of `limits` that `others` lack, or kUnknown.
+double HighestOnlyIn(const std::vector<double>& limits, const std::vector<double>& others) {
+  double highest = kUnknown;
+  for (const double limit : limits) {
+    if (std::ranges::count(others, limit) == 0) highest = std::fmax(highest, limit);
+  }
+  return highest;
+}
+
+// A caller may take turns with several limits. One has changed only if another has taken its place.
+void JudgeLimit(const Limits& old_limits, const Limits& new_limits, Difference& difference) {
+  const std::vector<double> before = old_limits.history.InUseWith(old_limits.last);
+  const std::vector<double> after = new_limits.history.InUseWith(new_limits.last);
+  double gone = HighestOnlyIn(before, after);
+  double come = HighestOnlyIn(after, before);
+  // A limit that was cut and put back within the second side is as bad.
+  const std::optional<LimitCut> cut = new_limits.history.LatestCut();
+  if (cut && std::ranges::count(before, cut->after) == 0)
+    std::tie(gone, come) = std::pair(cut->before, cut->after);
+  const bool has_changed = Known(gone) && Known(come);
+  difference.before = has_changed ? gone : std::ranges::max(before);
+  difference.after = has_changed ? come : std::ranges::max(after);
+  difference.judgement = !has_changed  ? Judgement::kSame
+                         : come < gone ? Judgement::kWorse
+                                       : Judgement::kBetter;
+}
+
 void JudgeLimits(const Sides& sides, std::vector<Difference>& differences) {
   for (const auto& [dimension, limits] : sides[1].limits) {
-    const std::vector<double> after = limits.history.InUseWith(limits.last);
-    Difference difference{
-        .measure = Measure::kLimit, .after = std::ranges::max(after), .dimension = dimension};
-    if (const auto old = sides[0].limits.find(dimension); old != sides[0].limits.end()) {
-      const std::vector<double> before = old->second.history.InUseWith(old->second.last);
-      difference.before = std::ranges::max(before);
-      // A limit that was cut and put back within the second side is as bad.
-      const std::optional<LimitCut> cut = limits.history.LatestCut();
-      if (cut && std::ranges::count(before, cut->after) == 0)
-        std::tie(difference.before, difference.after) = std::pair(cut->before, cut->after);
-      const bool is_lower = difference.after < difference.before;
-      const bool is_shared = std::ranges::count(is_lower ? before : after,
-                                                std::min(difference.before, difference.after)) > 0;
-      difference.judgement = is_shared  ? Judgement::kSame
-                             : is_lower ? Judgement::kWorse
-                                        : Judgement::kBetter;
-    }
+    Difference difference{.measure = Measure::kLimit, .after = limits.last, .dimension = dimension};
+    const auto old = sides[0].limits.find(dimension);
+    if (old != sides[0].limits.end()) JudgeLimit(old->second, limits, difference);
     differences.push_back(std::move(difference));
   }
 }

@@ -8,12 +8,15 @@
 namespace throttlewatch {
 namespace {
 
+// kUnknown if the log cannot show retries.
+double Unretried(const Report& report, const CallerStudy& study) {
+  return Real(study.caller.rate_limited) - RefusalsAtEnd(report, study) - study.Retries();
+}
+
 // A log that shows retries, but no call that is given up, has none only if all were retried.
 double GivenUp(const Report& report, const CallerStudy& study) {
   if (study.caller.retries_exhausted > 0) return Real(study.caller.retries_exhausted);
-  return study.Retries() >= Real(study.caller.rate_limited) - RefusalsAtEnd(report, study)
-             ? 0
-             : kUnknown;
+  return Unretried(report, study) <= 0 ? 0 : kUnknown;
 }
 
 void AddKnown(double& sum, double value) {
@@ -24,9 +27,12 @@ void AddUpCallers(Report& report) {
   Share known;
   bool hides_retries = false;
   bool hides_give_ups = false;
+  double unretried = 0;
   for (CallerStudy& study : report.callers) {
     const Caller& caller = study.caller;
     study.given_up = GivenUp(report, study);
+    if (!Known(study.given_up) && caller.ratio_known)
+      unretried += std::fmax(Unretried(report, study), 0);
     report.requests += caller.requests;
     report.rate_limited += caller.rate_limited;
     report.early_retries += caller.early_retries;
@@ -42,7 +48,12 @@ void AddUpCallers(Report& report) {
   // A healthy caller's 0 says nothing about one that was refused.
   if (hides_retries && report.retries == 0) report.retries = kUnknown;
   if (hides_give_ups && report.given_up == 0) report.given_up = kUnknown;
-  if (hides_give_ups && report.given_up > 0) {
+  if (unretried > 0) {
+    report.notes.push_back(
+        Say("Refusals that were not tried again: about {}. No line says that their calls were "
+            "given up; log `retry_exhausted`.",
+            Amount(unretried)));
+  } else if (hides_give_ups && report.given_up > 0) {
     report.notes.emplace_back(
         "More calls may have been given up: not every refused caller's log shows that.");
   }

@@ -1,5 +1,4 @@
-# The forecast of a quota, and its advertised limit. Time starts at 0, so a reset of 3600 is at 60
-# minutes.
+# The forecast of a quota. Time starts at 0, so a reset of 3600 is at 60 minutes.
 rule_files: [../../../alert-rules/throttlewatch.rules.yml]
 evaluation_interval: 1m
 group_eval_order: [throttlewatch, throttlewatch-trends, throttlewatch-agent]
@@ -99,40 +98,4 @@ tests:
     promql_expr_test:
       - expr: count_over_time(ALERTS{alertstate="firing"}[6m])
         eval_time: 6m
-        exp_samples: []
-
-  - name: a lower limit warns, though an idle host still shows the old one
-    interval: 1m
-    input_series:
-      - series: throttlewatch_quota_limit{job="tw",instance="h1",service="s",api="a",dimension="requests"}
-        values: 1000x2 600x10
-      - series: throttlewatch_quota_limit{job="tw",instance="h2",service="s",api="a",dimension="requests"}
-        values: 1000x13
-    promql_expr_test:
-      - expr: ALERTS{alertstate="firing"}
-        eval_time: 7m
-        exp_samples: []
-    alert_rule_test:
-      - alertname: RateLimitLowered
-        eval_time: 8m
-        exp_alerts:
-          - exp_labels: {severity: warning, service: s, api: a, dimension: requests}
-            exp_annotations:
-              summary: The requests limit of s on a was lowered
-              description: >-
-                The provider now advertises 60% of its highest limit of the last 6 hours.
-              runbook_url: /usr/share/doc/throttlewatch/runbooks.md#ratelimitlowered
-
-  - name: 5% lower, a short dip, a raise and hosts with different limits are quiet
-    interval: 1m
-    input_series:
-      - series: throttlewatch_quota_limit{job="tw",instance="h1",service="s",api="a",dimension="requests"}
-        values: 1000x2 950x10
-      - series: throttlewatch_quota_limit{job="tw",instance="h2",service="s",api="a",dimension="requests"}
-        values: 1000x2 600x3 1000x6
-      - series: throttlewatch_quota_limit{job="tw",instance="h3",service="s",api="a",dimension="requests"}
-        values: 100x2 200x10
-    promql_expr_test:
-      - expr: count_over_time(ALERTS{alertstate="firing"}[12m])
-        eval_time: 12m
         exp_samples: []

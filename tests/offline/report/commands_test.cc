@@ -166,6 +166,64 @@ TEST_F(Commands, TraceSetsEachWaitAgainstItsRetryAfterAcrossFiles) {
   EXPECT_EQ(Run({"trace", "r", "a.log*"}).status, 1);
 }
 
+TEST_F(Commands, TraceFollowsRetryOfInBothDirections) {
+  const auto line = [](const std::string& ids, const std::string& end) {
+    return "[" + ids + "] post https://llm.example.com/chat failed with status 429 in 5ms - " +
+           end + "\n";
+  };
+  const std::string log =
+      line(R"(log_a, x-request-id: "r1")", "retrying") +
+      line(R"(log_x, x-request-id: "r9")", "retrying") +
+      line(R"(log_b, retryOf: log_a, x-request-id: "r2")", "retrying") +
+      line(R"(log_c, retryOf: log_a, x-request-id: "r3")", "error; no more retries left");
+  for (const char* id : {"r1", "r2", "r3"}) {
+    json trace = JsonOf({"trace", id, "-"}, log);
+    ASSERT_EQ(trace["attempts"].size(), 3) << id;
+    EXPECT_EQ(trace["attempts"][2]["attempt"], 3);
+    EXPECT_EQ(trace["attempts"][2]["line"], 4);
+    EXPECT_EQ(trace["gave_up"], true);
+  }
+  EXPECT_THAT(Run({"trace", "r9", "-"}, log).out, HasSubstr("not tried again"));
+}
+
+TEST_F(Commands, TraceFollowsAttemptNumbersOnlyWhereTheyLeaveNoDoubt) {
+  const auto attempt = [](double at, int status, const std::string& id, int number) {
+    return Attempt(at, status, Member("request_id", id) + Member("attempt", number));
+  };
+  const std::string first = attempt(0, 429, "r1", 1);
+  EXPECT_THAT(Run({"trace", "r1", "-"}, first + attempt(2, 200, "r2", 2)).out,
+              HasSubstr("It ended with 200"));
+  EXPECT_THAT(
+      Run({"trace", "r1", "-"}, first + attempt(1, 429, "x1", 1) + attempt(2, 200, "r2", 2)).out,
+      HasSubstr("cannot tell"));
+  EXPECT_THAT(
+      Run({"trace", "r1", "-"}, Attempt(0, 429, Member("request_id", "r1")) + Attempt(2)).out,
+      HasSubstr("cannot tell"));
+}
+
+TEST_F(Commands, CompareJudgesEachModelByItselfAndSeesThroughTurns) {
+  for (const bool logs_model : {true, false}) {
+    const auto log = [&](double from, int big_limit, int big_in_ten) {
+      std::string lines;
+      for (int i = 0; i < 1000; ++i) {
+        const bool big = logs_model ? i % 10 < big_in_ten : (i + big_in_ten) % 2 == 0;
+        lines += Attempt(from + i, 200,
+                         Member("limit", big ? big_limit : 5000) + Member("remaining", 9) +
+                             (logs_model ? Member("model", big ? "big" : "small") +
+                                               Member("duration_ms", big ? 900 : 100)
+                                         : ""));
+      }
+      return lines;
+    };
+    WriteFile(dir_ / "before.log", log(0, 900, 3));
+    WriteFile(dir_ / "same.log", log(1000, 900, 8));
+    WriteFile(dir_ / "cut.log", log(1000, 120, 3));
+    EXPECT_EQ(Run({"compare", "before.log", "same.log"}).status, 0) << logs_model;
+    EXPECT_THAT(Run({"compare", "before.log", "cut.log"}).out, HasSubstr("limit 900 -> 120"))
+        << logs_model;
+  }
+}
+
 TEST_F(Commands, TraceIsBoundedAndJudgesNoWaitWithoutTimes) {
   std::string log;
   for (int i = 0; i < 1005; ++i) {

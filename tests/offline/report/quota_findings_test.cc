@@ -35,7 +35,7 @@ TEST_F(QuotaFindings, ALimitThatRoseIsNotLowered) {
   Simulation simulation = CutAt300(50);
   simulation.limiter = FixedWindow(50, 10s);
   simulation.new_limit = 150;
-  EXPECT_THAT(Ids(ReportOn(simulation.Log())), IsEmpty());
+  EXPECT_THAT(Ids(ReportOn(simulation.Log())), ElementsAre("retry_storm"));
 }
 
 TEST_F(QuotaFindings, ALimitThatFellAndCameBackSaysBoth) {
@@ -87,7 +87,7 @@ TEST_F(QuotaFindings, RefusalsThatBeginWithMoreTrafficAreNotALowerQuota) {
                               .limiter = FixedWindow(50, 10s)};
   const Report report = ReportOn(simulation.Log());
   EXPECT_GT(report.ratio, 0.1);
-  EXPECT_THAT(Ids(report), IsEmpty());
+  EXPECT_THAT(Ids(report), ElementsAre("retry_storm"));
 }
 
 TEST_F(QuotaFindings, AnAllowanceThatRunsOutUnderSteadyTrafficIsNotALowerQuota) {
@@ -96,7 +96,7 @@ TEST_F(QuotaFindings, AnAllowanceThatRunsOutUnderSteadyTrafficIsNotALowerQuota) 
     const Simulation simulation{.calls = Randomly(0, 900, 3, 1), .limiter = limiter};
     const Report report = ReportOn(simulation.Log());
     EXPECT_GT(report.ratio, 0.1);
-    EXPECT_THAT(Ids(report), IsEmpty()) << ReportText(report);
+    EXPECT_THAT(Ids(report), ElementsAre("retry_storm")) << ReportText(report);
   }
 }
 
@@ -127,7 +127,7 @@ TEST_F(QuotaFindings, RemainingThatFallsFasterThanItIsSpentIsShared) {
   EXPECT_NEAR(Figure(finding, "remaining_fell") / Figure(finding, "own_spend"), 3, 0.4);
 
   simulation.calls = Join(simulation.calls, std::exchange(simulation.unlogged_calls, {}));
-  EXPECT_THAT(Ids(ReportOn(simulation.Log())), IsEmpty());
+  EXPECT_THAT(Ids(ReportOn(simulation.Log())), ElementsAre("retry_storm"));
 }
 
 TEST_F(QuotaFindings, ResponsesThatOvertakeEachOtherAreNotASharedQuota) {

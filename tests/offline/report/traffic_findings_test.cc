@@ -58,23 +58,57 @@ TEST_F(TrafficFindings, ACallerThatMakesOneCallAtATimeNeedsNoIdsToShowAStorm) {
   EXPECT_THAT(Ids(ReportOn(simulation.Log())), ElementsAre("retry_storm"));
 }
 
-TEST_F(TrafficFindings, BackoffWithJitterIsNoStormWithOrWithoutIds) {
+// Over 30% of these callers' requests are retries, which the alert calls a storm too.
+TEST_F(TrafficFindings, BackoffWithJitterIsNotBlamedWithOrWithoutIds) {
   for (const bool ids : {true, false}) {
     Simulation simulation = Overloaded();
     simulation.logs_ids = ids;
     const Report report = ReportOn(simulation.Log());
-    EXPECT_GT(report.retries, 100);
-    EXPECT_THAT(Ids(report), IsEmpty());
+    ASSERT_THAT(Ids(report), ElementsAre("retry_storm"));
+    EXPECT_EQ(report.findings[0].headline, "much of its traffic is retries");
   }
 }
 
-TEST_F(TrafficFindings, ObeyingAConstantRetryAfterIsNoStorm) {
+TEST_F(TrafficFindings, ObeyingAConstantRetryAfterIsNotBlamed) {
   Simulation simulation = RetryingAfter(1);
   simulation.limiter = TokenBucket(5, 1s, 5);
   simulation.logs_retry_after = true;
   const Report report = ReportOn(simulation.Log());
-  EXPECT_GT(report.retries, 100);
-  EXPECT_THAT(Ids(report), IsEmpty());
+  ASSERT_THAT(Ids(report), ElementsAre("retry_storm"));
+  EXPECT_EQ(report.findings[0].headline, "much of its traffic is retries");
+}
+
+TEST_F(TrafficFindings, BadRetriesThatAreTooFewForAStormHaveTheirOwnNames) {
+  const auto every_tenth_retried_after = [](double delay, const std::string& wait) {
+    std::string log;
+    for (int i = 0; i < 300; ++i) {
+      const std::string id = Member("request_id", "r" + std::to_string(i));
+      log += i % 10 != 0 ? Attempt(i, 200, id)
+                         : Attempt(i, 429, id + wait) + Attempt(i + delay, 200, id);
+    }
+    return log;
+  };
+  EXPECT_THAT(Ids(ReportOn(every_tenth_retried_after(0.5, Member("retry_after", 5)))),
+              ElementsAre("retry_after_ignored"));
+  EXPECT_THAT(Ids(ReportOn(every_tenth_retried_after(0.01, ""))), ElementsAre("no_backoff"));
+  EXPECT_THAT(Ids(ReportOn(every_tenth_retried_after(0.5, ""))), IsEmpty());
+}
+
+TEST_F(TrafficFindings, ACacheMustFallAsFarAndAsLongAsItsAlertAsks) {
+  const auto falling_to = [](int hits_in_20, int minutes) {
+    std::string log;
+    for (int second = 0; second < 7200; ++second) {
+      const bool is_low = second >= 3600 && second < 3600 + 60 * minutes;
+      log +=
+          R"({"service":"s","cache":"c")" + Member("ts", EpochSeconds(At(second))) +
+          Member("event", second % 20 < (is_low ? hits_in_20 : 18) ? "cache_hit" : "cache_miss") +
+          "}\n";
+    }
+    return log;
+  };
+  EXPECT_THAT(Ids(ReportOn(falling_to(13, 30))), ElementsAre("cache_regression"));
+  EXPECT_THAT(Ids(ReportOn(falling_to(15, 30))), IsEmpty());
+  EXPECT_THAT(Ids(ReportOn(falling_to(10, 2))), IsEmpty());
 }
 
 TEST_F(TrafficFindings, NoRetryIsFoundOnlyInALogThatCouldShowOne) {
@@ -141,7 +175,7 @@ TEST_F(TrafficFindings, BurstsOverALimitThatTheMeanIsUnderAreShortBursts) {
   EXPECT_NEAR(Figure(report.findings[0], "mean_per_second"), 2.7, 0.5);
 
   simulation.calls = Join(simulation.calls, Randomly(0, 600, 9, 2));
-  EXPECT_THAT(Ids(ReportOn(simulation.Log())), IsEmpty());
+  EXPECT_THAT(Ids(ReportOn(simulation.Log())), ElementsAre("retry_storm"));
 }
 
 std::string GaugeLine(double at, const std::string& event, const std::string& more) {

@@ -1,0 +1,163 @@
+// The Quotas section, and findings that several callers share.
+#include <nlohmann/json.hpp>
+
+#include "offline/report/scenario.h"
+#include "support/incident.h"
+
+namespace throttlewatch::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Quotas : public LogsTest {
+ protected:
+  // Three services take turns on one key. With a `limit`, their lines have the provider's headers.
+  static std::string SharedLog(const std::vector<double>& calls, Limiter limiter, int limit = 0) {
+    std::string log;
+    for (size_t i = 0; i < calls.size(); ++i) {
+      const Admission answer = Admit(limiter, At(calls[i]));
+      std::string more = R"(,"provider":"p","key_id":"k")";
+      if (limit > 0)
+        more += Member("limit", limit) +
+                Member("remaining", static_cast<double>(answer.remaining)) +
+                Member("reset", Seconds(answer.reset));
+      log += Attempt(calls[i], answer.admitted ? 200 : 429, more,
+                     i % 4 < 2    ? "a"
+                     : i % 4 == 2 ? "b"
+                                  : "c");
+    }
+    return log;
+  }
+
+  nlohmann::json JsonOn(const std::string& log) {
+    return nlohmann::json::parse(ReportJson(ReportOn(log)));
+  }
+};
+
+TEST_F(Quotas, ABucketThatHardlyDipsIsStillNearlySpent) {
+  const auto calls = Join(Join(Evenly(0, 600, 2), Evenly(600, 660, 7.8)), Evenly(660, 900, 2));
+  const auto report = JsonOn(SharedLog(calls, TokenBucket(500, 60s, 500), 500));
+  ASSERT_EQ(report["quotas"].size(), 1);
+  const auto& quota = report["quotas"][0];
+  EXPECT_EQ(quota["key_id"], "k");
+  EXPECT_EQ(quota["limit"], 500);
+  EXPECT_EQ(quota["window_seconds"], 60);
+  EXPECT_EQ(quota["peak"], 468);
+  EXPECT_EQ(quota["needed"], 468);
+  EXPECT_NEAR(quota["peak_use"], 0.936, 0.001);
+  EXPECT_NEAR(report["callers"][0]["quota_use"], 0.936, 0.001);
+  EXPECT_EQ(quota["users"][0]["service"], "a");
+  EXPECT_NEAR(quota["users"][0]["used"], static_cast<double>(calls.size()) / 2, 1);
+}
+
+TEST_F(Quotas, TheWindowAndTheNeedAreFoundForEachKindOfLimiter) {
+  for (const Duration window : {Duration(10s), Duration(60s), Duration(3600s)}) {
+    const std::vector<double> calls = Evenly(0, 5 * Seconds(window), 150 / Seconds(window));
+    for (const Limiter& limiter :
+         {Limiter(FixedWindow(100, window)), Limiter(SlidingWindow(100, window)),
+          Limiter(TokenBucket(100, window, 100))}) {
+      const auto report = JsonOn(SharedLog(calls, limiter, 100));
+      const auto& quota = report["quotas"][0];
+      EXPECT_EQ(quota["window_seconds"], Seconds(window)) << limiter.index();
+      EXPECT_NEAR(quota["needed"], 150, 2) << limiter.index();
+      EXPECT_EQ(quota["peak_use"], 1);
+    }
+  }
+}
+
+TEST_F(Quotas, ALimiterIsInferredFromAllWhoShareItsKey) {
+  const Report report = ReportOn(SharedLog(Randomly(0, 600, 8, 1), FixedWindow(50, 10s)));
+  const LimiterFit& fit = report.Whole(report.pools.at(0)).limiter;
+  EXPECT_EQ(fit.kind, LimiterKind::kFixedWindow);
+  EXPECT_NEAR(report.pools[0].quotas.at(0).limit, 50, 2);
+  double paces = 0;
+  for (const CallerStudy& study : report.callers) paces += study.limiter.safe_per_second;
+  EXPECT_NEAR(paces, fit.safe_per_second, 1e-9);
+}
+
+TEST_F(Quotas, TokensAreCountedAndBlamedWhenTheyRunOut) {
+  std::string log;
+  for (int second = 0; second < 300; ++second) {
+    const bool refused = second % 60 >= 30;
+    log += Attempt(
+        second, refused ? 429 : 200,
+        R"(,"model":"m","headers":{"x-ratelimit-limit-requests":500,"x-ratelimit-remaining-requests":490,"x-ratelimit-limit-tokens":30500)" +
+            Member("x-ratelimit-remaining-tokens", 30500 - 1000 * std::min(second % 60 + 1, 30)) +
+            "}" + (refused ? "" : Member("tokens", 1000)));
+  }
+  const Report report = ReportOn(log);
+  const QuotaStudy& tokens = report.pools.at(0).quotas.at(1);
+  EXPECT_EQ(tokens.peak, 30000);
+  EXPECT_EQ(tokens.needed, 60000);
+  EXPECT_EQ(tokens.refused, 150);
+  EXPECT_EQ(report.pools[0].quotas[0].refused, 0);
+  EXPECT_THAT(ReportText(report), HasSubstr("the quota of 30,500 tokens a minute ran out"));
+}
+
+TEST_F(Quotas, OneCutIsOneFindingAboutTheTimeThatItLasted) {
+  Incident incident(EpochSeconds(At(0)));
+  std::string log = incident.Run(120);
+  incident.SetLimit(120);
+  log += incident.Run(180);
+  incident.SetLimit(900);
+  const Report report = ReportOn(log + incident.Run(3600));
+  ASSERT_THAT(Ids(report), testing::UnorderedElementsAre("quota_lowered", "out_of_credit"));
+  const Finding& finding = FindingOf(report, "quota_lowered");
+  EXPECT_THAT(finding.services, testing::ElementsAreArray(Incident::kServices));
+  EXPECT_NEAR(Seconds(finding.ended - finding.began), 180, 1);
+  EXPECT_GT(Figure(finding, "ratio_after"), 0.85);
+  double paces = 0;
+  for (const ServiceShare& pace : finding.paces) paces += 60 * pace.amount;
+  EXPECT_NEAR(paces, 117.5, 2.5);
+  EXPECT_EQ(report.given_up, incident.given_up());
+}
+
+TEST_F(Quotas, ACutThatNoHeaderShowsIsOneFindingToo) {
+  const std::string log = SharedLog(Randomly(0, 300, 8, 1), FixedWindow(150, 10s)) +
+                          SharedLog(Randomly(300, 600, 8, 2), FixedWindow(50, 10s));
+  const Report report = ReportOn(log);
+  ASSERT_THAT(Ids(report), ElementsAre("quota_lowered"));
+  double paces = 0;
+  for (const ServiceShare& pace : report.findings[0].paces) paces += pace.amount;
+  EXPECT_NEAR(paces, 4.5, 0.5);
+}
+
+TEST_F(Quotas, CallersWhosePathsWereFoldedAreReportedAsOne) {
+  std::string log;
+  for (int i = 0; i < 300; ++i) {
+    const std::string slug = {"bcdfghjklmnprstvwxyz"[i % 20], 'o', "bcdfghjklmnprstvwxyz"[i / 20]};
+    log += R"({"url":"https://shop.example.com/items/)" + slug + R"(","status":200)" +
+           Member("ts", EpochSeconds(At(i))) + "}\n";
+  }
+  const Report report = ReportOn(log);
+  ASSERT_EQ(report.callers.size(), 1);
+  EXPECT_EQ(report.callers[0].profile.series.Sum(kNoTime, Time::max()).all, 300);
+  WriteFile(dir_ / "a.log", log);
+  EXPECT_EQ(
+      nlohmann::json::parse(Run({"compare", "--json", "a.log", "a.log"}).out)["callers"].size(), 1);
+}
+
+TEST_F(Quotas, WhatTheLogCannotShowIsUnknownAndNotZero) {
+  EXPECT_THAT(ReportText(ReportOn(Attempt(0) + Attempt(1, 429) + Attempt(99))),
+              HasSubstr("retries unknown, calls given up unknown"));
+  EXPECT_THAT(ReportText(ReportOn(Attempt(0, 429, Member("attempt", 1)) +
+                                  Attempt(99, 200, Member("attempt", 2)))),
+              HasSubstr("1 retry, 0 calls given up"));
+}
+
+TEST_F(Quotas, TheConfigGivesTheInputsAndTheThresholds) {
+  WriteFile(dir_ / "a.log", SharedLog(Evenly(0, 100, 1), FixedWindow(90, 60s), 90) +
+                                SharedLog(Evenly(100, 400, 1), FixedWindow(50, 60s), 50));
+  for (const auto& [critical, severity] : {std::pair("5%", "critical"), {"40%", "warning"}}) {
+    WriteFile(dir_ / "c.yml",
+              std::string("inputs: [a.log, absent.log]\nalerts: {critical: ") + critical + "}");
+    const Finished run = Run({"report", "--json", "--config.file", "c.yml"});
+    ASSERT_EQ(run.status, 0) << run.err;
+    EXPECT_EQ(nlohmann::json::parse(run.out)["findings"][0]["severity"], severity);
+  }
+}
+
+}  // namespace
+}  // namespace throttlewatch::test
