@@ -1,6 +1,7 @@
 #include "daemon/agent.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -204,6 +205,9 @@ void RunAgent(const Flags& flags) {
   // A closed log pipe or a limit on file size is an error to handle, not a reason to die.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Snapshots are made on one thread and freed on another. With a heap for each thread, as is
+  // usual, each heap would keep the most that it had ever held.
+  mallopt(M_ARENA_MAX, 1);
   Agent(flags).Run();
 }
 

@@ -131,8 +131,8 @@ Capture Ingest::Take(Audience audience, const std::function<bool(uint64_t)>& is_
   view.reload_succeeded = reload_succeeded_;
   capture.revision = Revision();
   if (!is_saved(capture.revision)) {
-    capture.state = std::make_shared<SavedState>(SavedState{
-        view.snapshot, tally.Recall(now), tailer_->Save(), view.input_totals, 0, *alerts_});
+    capture.state = std::make_shared<SavedState>(
+        SavedState{view.snapshot, tally.Recall(now), tailer_->Save(), view.input_totals});
     fleeting_captured_ = FleetingCount();
   }
   view.has_old_backlog = pipeline_.catch_up() && pipeline_.catch_up()->MayHaveOldLines();

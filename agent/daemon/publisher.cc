@@ -161,7 +161,9 @@ Capture Publisher::TakeState() {
 }
 
 void Publisher::Write(const Capture& capture) {
-  next_write_ = {.state = capture.state, .revision = capture.revision};
+  next_write_ = {.view = {.alerts = capture.view.alerts},
+                 .state = capture.state,
+                 .revision = capture.revision};
   if (!writing_) WriteNext();
 }
 
@@ -169,8 +171,7 @@ void Publisher::WriteNext() {
   writing_ = next_write_.state != nullptr;
   if (!writing_) return;
   post(disk_, [this, capture = std::exchange(next_write_, {})] {
-    capture.state->state_failures = store_->failures();
-    store_->Write(*capture.state, capture.revision);
+    WriteToDisk(capture, capture.revision);
     post(service_loop_, [this, revision = capture.revision] {
       WriteNext();
       if (capture_.state != nullptr && revision >= capture_.revision) EndRound(round_);
@@ -178,13 +179,20 @@ void Publisher::WriteNext() {
   });
 }
 
+// The alerts are copied only now, so that the saves which wait hold no copy.
+void Publisher::WriteToDisk(const Capture& capture, uint64_t revision) {
+  SavedState state = std::move(*capture.state);
+  state.alerts = *capture.view.alerts;
+  state.state_failures = store_->failures();
+  store_->Write(state, revision);
+}
+
 void Publisher::Finish() {
   disk_.join();
   if (store_ == nullptr) return;
   // Even if nothing has changed, the next start must learn when this run ended.
   const Capture capture = TakeState();
-  capture.state->state_failures = store_->failures();
-  store_->Write(*capture.state, capture.revision + 1);
+  WriteToDisk(capture, capture.revision + 1);
 }
 
 }  // namespace throttlewatch

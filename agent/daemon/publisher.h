@@ -49,6 +49,7 @@ class Publisher {
   void Write(const Capture& capture);
   Capture TakeState();
   void WriteNext();
+  void WriteToDisk(const Capture& capture, uint64_t revision);
   bool IsSaved(uint64_t revision) const { return store_ == nullptr || store_->Holds(revision); }
 
   boost::asio::io_context& service_loop_;

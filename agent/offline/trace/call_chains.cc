@@ -18,12 +18,14 @@ bool IsNamedBy(const ChainLink& failure, const ChainLink& retry) {
          retry.retry_of == failure.retry_of;
 }
 
+bool IsTooOld(const TraceStep& failure, Time now) {
+  const Duration wait = FromSeconds(2 * std::fmax(failure.retry_after_seconds, 0));
+  return failure.at != kNoTime && now != kNoTime && now - failure.at > kLongestBackoff + wait;
+}
+
 bool CouldPrecede(const ChainLink& failure, const ChainLink& retry) {
   const TraceStep& step = failure.step;
-  if (step.gave_up || step.attempt + 1 != retry.step.attempt) return false;
-  if (step.at == kNoTime || retry.step.at == kNoTime) return true;
-  return retry.step.at - step.at <=
-         kLongestBackoff + FromSeconds(2 * std::fmax(step.retry_after_seconds, 0));
+  return !step.gave_up && step.attempt + 1 == retry.step.attempt && !IsTooOld(step, retry.step.at);
 }
 
 }  // namespace
@@ -32,6 +34,11 @@ void CallChains::Attach(ChainLink& link, Ids ids) {
   const auto found = waiting_.find(link.caller);
   if (found == waiting_.end()) return;
   auto& waiting = found->second;
+  // One that `retryOf` can name is kept however long its retry takes.
+  while (!waiting.empty() && waiting.front()->attempt_id == 0 && !waiting.front()->is_wanted &&
+         IsTooOld(waiting.front()->step, link.step.at)) {
+    waiting.pop_front();
+  }
   const auto named = std::find_if(waiting.rbegin(), waiting.rend(),
                                   [&](const auto& failure) { return IsNamedBy(*failure, link); });
   auto before = named != waiting.rend() ? std::prev(named.base()) : waiting.end();
