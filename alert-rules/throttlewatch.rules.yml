@@ -154,9 +154,9 @@ groups:
             (caller:throttlewatch_quota_limit:highest_min6h
               or max_over_time(caller:throttlewatch_quota_limit:min[5m]))
               > caller:throttlewatch_quota_limit:max / 0.95
-            unless max without (job, instance, host, hostname, node, pod, version) (
-              instance:throttlewatch_quota_limit:varied6h or throttlewatch_quota_limit_lowered == 0
-            )
+            unless min without (job, instance, host, hostname, node, pod, version) (
+              throttlewatch_quota_limit_lowered == 0 or instance:throttlewatch_quota_limit:varied6h
+            ) <= caller:throttlewatch_quota_limit:max
           )
 
       # The new limit, with the old one as a label.
@@ -494,11 +494,13 @@ groups:
       - record: caller:throttlewatch_quota_limit:highest_min6h
         expr: max_over_time(caller:throttlewatch_quota_limit:min[6h])
 
-      # Present if the limit has risen at some time, or the agent has seen two limits in turns.
+      # Its lowest limit, if that has risen at some time or the agent has seen two limits in turns.
       - record: instance:throttlewatch_quota_limit:varied6h
         expr: |
-          changes(throttlewatch_quota_limit[6h]) > resets(throttlewatch_quota_limit[6h])
-            or min_over_time(throttlewatch_quota_limit_lowered[6h]) == 0
+          min_over_time(throttlewatch_quota_limit[6h]) and (
+            changes(throttlewatch_quota_limit[6h]) > resets(throttlewatch_quota_limit[6h])
+              or min_over_time(throttlewatch_quota_limit_lowered[6h]) == 0
+          )
 
       # The troughs must rise, for longer than one batch can lift them, so a queue that fills and
       # drains is quiet.

@@ -41,6 +41,7 @@ struct Evidence {
   uint64_t service_count = 0;
   std::vector<std::string> services;
   std::vector<std::string> models;
+  std::vector<std::string> silent_services;  // of those that were refused
 
   // For a limit that was lowered. `limit` is the new one.
   double limit_before = kUnknown;

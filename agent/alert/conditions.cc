@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "alert/evidence.h"
 #include "event/event.h"
 
 namespace throttlewatch {
@@ -12,9 +13,7 @@ namespace {
 
 using Labels = AlertLabels::Map;
 
-constexpr size_t kMostNamesListed = 20;
 constexpr size_t kFewestServicesOfAProvider = 2;
-constexpr Duration kLoweredLasts = std::chrono::hours(6);
 // A batch job may run only now and then, and is no less out of credit between its runs.
 constexpr int kWindowsOutOfCreditLasts = 3;
 
@@ -35,76 +34,6 @@ Labels Keep(const Labels& labels, std::initializer_list<const char*> names) {
   }
   return kept;
 }
-
-Evidence EvidenceOf(const Caller& caller, Time now) {
-  const Share share = caller.alerting.Sum(now);
-  const Duration window = caller.alerting.length();
-  Evidence evidence{.requests = share.all,
-                    .refused = share.some,
-                    .window = window,
-                    .callers_refused = share.some > 0 ? 1U : 0U,
-                    .retry_after = caller.last_retry_after,
-                    .early_retries = now - caller.last_early_retry_at < window,
-                    .request_id = caller.last_refused_id};
-  if (caller.ratio_known && now - caller.last_seen >= window / 2)
-    evidence.silent_since = caller.last_seen;
-  if (const Quota* quota = TightestQuota(caller, now)) {
-    evidence.dimension = quota->dimension;
-    evidence.limit = quota->limit;
-    if (quota->IsFresh(now)) evidence.remaining = quota->remaining;
-  }
-  return evidence;
-}
-
-// Several callers together, with the details of the one that was refused most.
-class CallerSum {
- public:
-  void Add(const Caller& caller, const Evidence& evidence) {
-    CallerSum one;
-    one.evidence_ = evidence;
-    one.most_refused_ = evidence.refused;
-    one.services_ = {caller.service};
-    const std::string_view model = LabelValue(caller.labels, kModelLabel);
-    if (!model.empty() && evidence.refused > 0) one.models_ = {model};
-    Add(one);
-  }
-
-  void Add(const CallerSum& other) {
-    const Evidence& added = other.evidence_;
-    const bool all_silent =
-        added.silent_since != kNoTime && (services_.empty() || evidence_.silent_since != kNoTime);
-    Evidence sum = services_.empty() || other.most_refused_ > most_refused_ ? added : evidence_;
-    sum.requests = evidence_.requests + added.requests;
-    sum.refused = evidence_.refused + added.refused;
-    sum.callers_refused = evidence_.callers_refused + added.callers_refused;
-    sum.early_retries = evidence_.early_retries || added.early_retries;
-    sum.silent_since = all_silent ? std::max(evidence_.silent_since, added.silent_since) : kNoTime;
-    evidence_ = std::move(sum);
-    most_refused_ = std::max(most_refused_, other.most_refused_);
-    services_.insert(other.services_.begin(), other.services_.end());
-    models_.insert(other.models_.begin(), other.models_.end());
-  }
-
-  const Evidence& evidence() const { return evidence_; }
-
-  Evidence WithNames() const {
-    const auto first_few = [](const std::set<std::string_view>& names) {
-      return std::vector<std::string>(
-          names.begin(), std::next(names.begin(), std::min(names.size(), kMostNamesListed)));
-    };
-    Evidence evidence = evidence_;
-    evidence.service_count = services_.size();
-    evidence.services = first_few(services_);
-    evidence.models = first_few(models_);
-    return evidence;
-  }
-
- private:
-  Evidence evidence_;
-  double most_refused_ = 0;
-  std::set<std::string_view> services_;
-  std::set<std::string_view> models_;
-};
 
 class Examiner {
  public:
@@ -129,6 +58,7 @@ class Examiner {
   // The callers of known ratio of one service, or of one service at one provider.
   struct Group {
     CallerSum sum;
+    Time last_refusal_at = kNoTime;
     std::array<Condition, 2> worst_caller = {Condition::kClear, Condition::kClear};  // by level
   };
 
@@ -139,16 +69,19 @@ class Examiner {
   // Most services have neither a refusal nor an alert, and cost no more than this.
   std::vector<const Caller*> CallersOfInterest(const Snapshot& snapshot) const {
     std::set<std::string_view> services;
+    std::set<std::string_view> providers;
     for (const auto& [labels, alert] : previous_) {
       services.insert(LabelValue(labels, "service"));
-      services.insert(alert.evidence.services.begin(), alert.evidence.services.end());
+      if (alert.Is(kProviderRatioHigh)) providers.insert(LabelValue(labels, "provider"));
     }
     for (const Caller& caller : snapshot.callers) {
       if (caller.alerting.Sum(now_).some > 0) services.insert(caller.service);
     }
     std::vector<const Caller*> callers;
     for (const Caller& caller : snapshot.callers) {
-      if (services.contains(caller.service)) callers.push_back(&caller);
+      if (services.contains(caller.service) ||
+          providers.contains(LabelValue(caller.labels, kProviderLabel)))
+        callers.push_back(&caller);
     }
     return callers;
   }
@@ -208,7 +141,10 @@ class Examiner {
     const Labels at_provider = Keep(labels, {"service", "namespace", "provider"});
     if (labels.contains("provider") && !out_of_credit_.contains(at_provider))
       groups.push_back(&services_at_providers_[at_provider]);
-    for (Group* group : groups) group->sum.Add(caller, evidence);
+    for (Group* group : groups) {
+      group->sum.Add(caller, evidence);
+      group->last_refusal_at = std::max(group->last_refusal_at, caller.last_refusal_at);
+    }
     for (size_t i = 0; i < Levels().size(); ++i) {
       const Condition condition = JudgeRatio(evidence, Levels()[i].threshold);
       for (Group* group : groups)
@@ -236,6 +172,20 @@ class Examiner {
                     JudgeRatio(service.sum.evidence(), Levels()[level].threshold));
   }
 
+  // Those that have stopped since the provider's alert began, and had been refused since then.
+  std::vector<std::string> WhoFellSilent(const Labels& provider,
+                                         const std::vector<const Group*>& services) const {
+    const auto alert = previous_.find(
+        AlertLabels(provider).With("alertname", kProviderRatioHigh).With("severity", "warning"));
+    if (alert == previous_.end()) return {};
+    CallerSum silent;
+    for (const Group* service : services) {
+      const bool was_refused = service->last_refusal_at >= alert->second.pending_since;
+      if (was_refused && service->sum.evidence().silent_since != kNoTime) silent.Add(service->sum);
+    }
+    return silent.WithNames().services;
+  }
+
   void NoteProviders() {
     std::map<Labels, std::vector<const Group*>> providers;
     for (const auto& [labels, service] : services_at_providers_)
@@ -248,7 +198,8 @@ class Examiner {
         all.Add(service->sum);
         if (JudgeAffected(*service, 0) == Condition::kMet) affected.Add(service->sum);
       }
-      const Evidence evidence = (affected.evidence().refused > 0 ? affected : all).WithNames();
+      Evidence evidence = (affected.evidence().refused > 0 ? affected : all).WithNames();
+      evidence.silent_services = WhoFellSilent(labels, services);
       for (size_t i = 0; i < Levels().size(); ++i) {
         size_t met = 0;
         Condition condition = Condition::kClear;
@@ -262,41 +213,70 @@ class Examiner {
     }
   }
 
-  // All who are told of one cut by one provider share an alert.
+  using QuotaUsers = std::vector<std::pair<const Caller*, const Quota*>>;
+
+  // The labels of a quota's alert, but for its old limit. All who use a provider's quota share it.
+  static Labels QuotaLabelsOf(const Caller& caller, const Quota& quota) {
+    Labels labels = LabelsOf(caller);
+    labels.erase("version");
+    if (labels.contains("provider")) {
+      for (const char* name : {"service", "api", "namespace"}) labels.erase(name);
+    }
+    labels["dimension"] = quota.dimension;
+    return labels;
+  }
+
   void NoteLoweredLimits(const Snapshot& snapshot) {
-    std::map<Labels, std::pair<CallerSum, LimitCut>> cuts;
-    for (const Caller& caller : snapshot.callers) {
-      for (const Quota& quota : caller.quotas) {
-        const std::optional<LimitCut> cut = quota.history.CurrentCut();
-        if (!cut || now_ - cut->at > kLoweredLasts) continue;
-        Labels labels = LabelsOf(caller);
-        labels.erase("version");
-        if (labels.contains("provider")) {
-          for (const char* name : {"service", "api", "namespace"}) labels.erase(name);
+    std::map<Labels, QuotaUsers> quotas;
+    std::set<std::string_view> providers;
+    for (const bool has_changed : {true, false}) {
+      for (const Caller& caller : snapshot.callers) {
+        const std::string_view provider = LabelValue(caller.labels, kProviderLabel);
+        for (const Quota& quota : caller.quotas) {
+          // A service that started after the cut has been told only the new limit.
+          const bool is_wanted = quota.history.spells.empty()
+                                     ? !has_changed && providers.contains(provider)
+                                     : has_changed;
+          if (!is_wanted) continue;
+          quotas[QuotaLabelsOf(caller, quota)].emplace_back(&caller, &quota);
+          if (!provider.empty()) providers.insert(provider);
         }
-        labels["dimension"] = quota.dimension;
-        labels["limit_before"] = fmt::format("{:.15g}", cut->before);
-        auto& [callers, first] = cuts.try_emplace(labels, CallerSum(), *cut).first->second;
-        callers.Add(caller, EvidenceOf(caller, now_));
-        first.at = std::min(first.at, cut->at);
-        first.after = std::min(first.after, cut->after);
       }
     }
-    for (const auto& [labels, found] : cuts) {
-      const auto& [callers, cut] = found;
+    for (const auto& [labels, users] : quotas) NoteQuota(labels, users);
+  }
+
+  void NoteQuota(Labels labels, const QuotaUsers& users) {
+    std::map<double, LimitCut> cuts;  // by the old limit
+    for (const auto& [caller, quota] : users) {
+      const std::optional<LimitCut> cut = quota->history.LatestCut();
+      if (!cut) continue;
+      LimitCut& known = cuts.try_emplace(cut->before, *cut).first->second;
+      if (std::tie(cut->ended, cut->after, cut->at) < std::tie(known.ended, known.after, known.at))
+        known = *cut;
+    }
+    for (const auto& [before, cut] : cuts) {
+      CallerSum callers;
+      for (const auto& [caller, quota] : users) {
+        if (quota->limit == cut.after || cut.ended != kNoTime)
+          callers.Add(*caller, EvidenceOf(*caller, now_));
+      }
       Evidence evidence = callers.WithNames();
-      evidence.limit = cut.after;
-      evidence.limit_before = cut.before;
+      evidence.limit = cut.ended == kNoTime ? cut.after : cut.next;
+      evidence.limit_before = before;
       evidence.lowered_at = cut.at;
       evidence.silent_since = kNoTime;
-      Note(labels, kLimitLowered, {"warning", kUnknown}, Condition::kMet, evidence);
+      labels["limit_before"] = fmt::format("{:.15g}", before);
+      const bool holds = cut.ended == kNoTime && now_ - cut.at < kCutIsNewsFor;
       // Once refusals have confirmed a cut, it stays critical.
       const auto known = previous_.find(
           AlertLabels(labels).With("alertname", kLimitLowered).With("severity", "critical"));
-      if (evidence.refused >= options_.min_refusals ||
-          (known != previous_.end() && known->second.firing())) {
-        Note(labels, kLimitLowered, {"critical", kUnknown}, Condition::kMet, evidence);
-      }
+      const bool is_confirmed = evidence.refused >= options_.min_refusals ||
+                                (known != previous_.end() && known->second.firing());
+      Note(labels, kLimitLowered, {"warning", kUnknown},
+           holds ? Condition::kMet : Condition::kClear, evidence);
+      Note(labels, kLimitLowered, {"critical", kUnknown},
+           holds && is_confirmed ? Condition::kMet : Condition::kClear, evidence);
     }
   }
 
@@ -313,18 +293,6 @@ class Examiner {
 Observations Examine(const Snapshot& snapshot, const Alerts& previous,
                      const AlertOptions& options) {
   return std::move(Examiner(snapshot, previous, options).observations);
-}
-
-const Quota* TightestQuota(const Caller& caller, Time now) {
-  const auto slack = [now](const Quota& quota) {
-    if (!Known(quota.remaining) || !quota.IsFresh(now)) return Known(quota.limit) ? 2.0 : 3.0;
-    return quota.limit > 0 ? std::min(quota.remaining / quota.limit, 1.0)
-                           : std::min(quota.remaining, 1.0);
-  };
-  const auto tightest =
-      std::min_element(caller.quotas.begin(), caller.quotas.end(),
-                       [&](const Quota& a, const Quota& b) { return slack(a) < slack(b); });
-  return tightest != caller.quotas.end() && slack(*tightest) < 3 ? &*tightest : nullptr;
 }
 
 }  // namespace throttlewatch

@@ -24,7 +24,4 @@ using Observations = std::map<AlertLabels, Observation>;
 // Has each alert whose condition is met, and those of `previous` whose callers are still known.
 Observations Examine(const Snapshot& snapshot, const Alerts& previous, const AlertOptions& options);
 
-// The quota with the least left, if the caller has any.
-const Quota* TightestQuota(const Caller& caller, Time now);
-
 }  // namespace throttlewatch

@@ -107,12 +107,20 @@ std::string FiguresAtEnd(const Alert& alert) {
         "Check that its work was done.",
         lasted, ClockTime(evidence.silent_since));
   }
-  if (alert.Is(kLimitLowered))
-    return lasted + " The limit has changed again, or the cut is 6 hours old.";
+  if (alert.Is(kLimitLowered)) {
+    return Known(evidence.limit)
+               ? fmt::format("{} The limit is now {}.", lasted, Whole(evidence.limit))
+               : lasted;
+  }
   if (evidence.requests == 0)
     return fmt::format("{} There has been no traffic for {}.", lasted, window);
-  return fmt::format("{} Now {} of {} logged requests were refused in {}.", lasted,
-                     Whole(evidence.refused), Whole(evidence.requests), window);
+  const std::string silent =
+      evidence.silent_services.empty()
+          ? ""
+          : Printable(fmt::format(" But {} fell silent: check that the work was done.",
+                                  ListWords(evidence.silent_services, SIZE_MAX)));
+  return fmt::format("{} Now {} of {} logged requests were refused in {}.{}", lasted,
+                     Whole(evidence.refused), Whole(evidence.requests), window, silent);
 }
 
 // "Services: a, b. Models: m."
@@ -120,7 +128,7 @@ std::string WhoIsAffected(const Alert& alert) {
   const Evidence& evidence = alert.evidence;
   std::string text =
       fmt::format("Services: {}.", ListWords(evidence.services, SIZE_MAX, evidence.service_count));
-  if (alert.Is(kProviderRatioHigh) && !evidence.models.empty())
+  if (alert.Label("model").empty() && !evidence.models.empty())
     text += fmt::format(" Models: {}.", ListWords(evidence.models, SIZE_MAX));
   return Printable(text);
 }
@@ -180,6 +188,8 @@ std::string NextStep(const Alert& alert) {
   }
   if (alert.Is(kOutOfCreditAlert))
     return "Next: add credit at the provider, or raise the account's spending limit.";
+  if (alert.Is(kProviderRatioHigh))
+    return "Next: `throttlewatch report LOG` shows whether they share a quota, and who uses it.";
   if (alert.Is(kLimitLowered)) {
     return "Next: ask the provider to restore it, or pace all who use it. `throttlewatch report "
            "LOG` gives each its share.";

@@ -1,6 +1,7 @@
 #include "count/limit_history.h"
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 
 namespace throttlewatch {
 namespace {
@@ -72,7 +73,11 @@ std::optional<LimitCut> LimitHistory::CutTo(const LimitSpell& low) const {
       turns >= kTurnsOfAHabit || !GaveWay(*high, low)) {
     return std::nullopt;
   }
-  LimitCut cut{high->limit, low.limit, low.first};
+  LimitCut cut{high->limit, low.limit, low.first, low.first};
+  if (const auto step = CutTo(*high); step && low.first - step->at < kCutIsNewsFor) {
+    cut.before = step->before;
+    cut.first_step_at = step->first_step_at;
+  }
   if (next == nullptr) return cut;
   if (!GaveWay(low, *next)) return std::nullopt;
   cut.ended = next->first;
@@ -81,8 +86,8 @@ std::optional<LimitCut> LimitHistory::CutTo(const LimitSpell& low) const {
 }
 
 std::optional<LimitCut> LimitHistory::LatestCut() const {
-  for (auto spell = spells.rbegin(); spell != spells.rend(); ++spell) {
-    if (const std::optional<LimitCut> cut = CutTo(*spell)) return cut;
+  for (const LimitSpell& spell : boost::adaptors::reverse(spells)) {
+    if (const std::optional<LimitCut> cut = CutTo(spell)) return cut;
   }
   return std::nullopt;
 }

@@ -15,6 +15,9 @@
 
 namespace throttlewatch {
 
+// The shipped rule looks as far back.
+inline constexpr Duration kCutIsNewsFor = std::chrono::hours(6);
+
 // A stretch of time with one limit. Two overlap where a caller takes turns with them.
 struct LimitSpell {
   double limit = 0;
@@ -29,8 +32,9 @@ struct LimitCut {
   double before = 0;
   double after = 0;
   Time at = kNoTime;
-  Time ended = kNoTime;  // when another limit took its place, if one has
-  double next = 0;       // that limit
+  Time first_step_at = kNoTime;  // earlier than `at`, if the limit came down in steps
+  Time ended = kNoTime;          // when another limit took its place, if one has
+  double next = 0;               // that limit
 };
 
 struct LimitHistory {

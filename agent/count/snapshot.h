@@ -112,6 +112,7 @@ struct Caller : Row {
   Time last_out_of_credit_at = kNoTime;
   double last_retry_after = kUnknown;
   std::string last_refused_id;
+  std::string model_in_errors;  // that the last refusal's message named, if it has no `model` label
 
   Window recent;                             // for the ratio gauge
   Window alerting;                           // as long as the config says

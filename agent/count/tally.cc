@@ -170,6 +170,9 @@ inline Caller& Tally::StartCounting(Caller* known, const Event& event, Moment wh
   Caller& caller = StartCounting(others != nullptr ? others : own, event, when);
   matcher_.AddMention({{other ? other->labels : family, caller.key}, event, when.arrived},
                       counted_.verdict);
+  const std::string_view model = LabelValue(event.labels, kModelLabel);
+  if (!model.empty() && LabelValue(caller.labels, kModelLabel).empty())
+    caller.model_in_errors = model;
   AddAttempt(caller, event, counted_.verdict, when);
 }
 

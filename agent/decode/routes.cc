@@ -35,6 +35,7 @@ constexpr auto kRoutes = std::to_array<std::string_view>({
     "repos/*/*",
     "starred/*/*",
     "following/*",
+    "assignees/*",
     "collaborators/*",
     "memberships/*",
     // GitLab

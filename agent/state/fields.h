@@ -104,6 +104,7 @@ inline constexpr auto kFields<Caller> = std::tuple{
     Field(28, &Caller::last_out_of_credit_at, ToTheMillisecond()),
     Field(29, &Caller::tokens),
     Field(30, &Caller::tokens_born),
+    Field(31, &Caller::model_in_errors),
 };
 
 template <>
@@ -260,7 +261,7 @@ inline constexpr auto kFields<Evidence> = std::tuple{
     Field(11, &Evidence::request_id),     Field(12, &Evidence::silent_since),
     Field(13, &Evidence::service_count),  Field(14, &Evidence::services),
     Field(15, &Evidence::models),         Field(16, &Evidence::limit_before),
-    Field(17, &Evidence::lowered_at),
+    Field(17, &Evidence::lowered_at),     Field(18, &Evidence::silent_services),
 };
 
 template <>

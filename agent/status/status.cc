@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "alert/conditions.h"
+#include "alert/evidence.h"
 #include "alert/wording.h"
 
 namespace throttlewatch {

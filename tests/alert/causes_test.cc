@@ -98,6 +98,26 @@ TEST(Causes, AServiceThatIsStillRefusedIsToldOfWhenItsProvidersAlertEnds) {
                           StartsWith("WARNING a is rate limited")));
 }
 
+TEST(Causes, ACutNamesAServiceThatStartedAfterItAndSaysWhenItIsUndone) {
+  OnCall on_call;
+  const auto line = [](const char* service, int status, int limit) {
+    return RequestLine(service, "a", status,
+                       R"(,"provider":"p","remaining":0,"limit":)" + std::to_string(limit));
+  };
+  on_call.Run(30, [&] { return line("old", 200, 900); });
+  on_call.Run(120, [&] { return line("old", 200, 120) + line("new", 429, 120); });
+  on_call.Run(3, [&] { return line("old", 200, 900); });
+  EXPECT_THAT(on_call.told,
+              ElementsAre(HasSubstr("Services: new and old."), HasSubstr("The limit is now 900.")));
+}
+
+TEST(Causes, AProvidersAlertSaysWhoFellSilent) {
+  OnCall on_call;
+  on_call.Run(120, [] { return CallsTo("p", "a", 2) + CallsTo("p", "batch", 2); });
+  on_call.Run(900, [] { return CallsTo("p", "a", 0); });
+  EXPECT_THAT(on_call.told, ElementsAre(testing::_, HasSubstr("But batch fell silent")));
+}
+
 TEST(Causes, AnAlertThatEndsInSilenceSaysSo) {
   for (const bool died : {true, false}) {
     OnCall on_call;

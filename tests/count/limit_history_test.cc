@@ -35,6 +35,13 @@ TEST(LimitHistory, ACutMayHaveStragglers) {
   }
 }
 
+TEST(LimitHistory, ACutInStepsIsFromTheFirstLimit) {
+  const LimitCut cut =
+      HistoryOf({{900, 50}, {300, 200}, {120, 5}}, 1s).CurrentCut().value_or(LimitCut{});
+  EXPECT_EQ(std::pair(cut.before, cut.after), std::pair(900.0, 120.0));
+  EXPECT_EQ(cut.at - cut.first_step_at, 200s);
+}
+
 TEST(LimitHistory, TakingTurnsIsNoCutAtAnyPace) {
   for (const Duration gap : {Duration(0s), Duration(1s), Duration(20s), Duration(10min)}) {
     for (const LimitRuns& turn : {LimitRuns{{900, 1}, {120, 1}},

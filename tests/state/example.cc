@@ -157,7 +157,8 @@ struct Walker {
   void WalkQuotaLabelAdditions(Snapshot& snapshot, SavedState& state) {
     for (Caller& caller : snapshot.callers) {
       visit("caller", caller.name_has_path, caller.knows_quota_labels, caller.last_success_at,
-            caller.out_of_credit, caller.last_out_of_credit_at, caller.tokens);
+            caller.out_of_credit, caller.last_out_of_credit_at, caller.tokens,
+            caller.model_in_errors);
       Born("out of credit", caller.out_of_credit_born);
       Born("tokens", caller.tokens_born);
       for (Quota& quota : caller.quotas) {
@@ -175,6 +176,7 @@ struct Walker {
             seen.service_count, seen.limit_before, seen.lowered_at);
       for (std::string& service : seen.services) visit("service", service);
       for (std::string& model : seen.models) visit("model", model);
+      for (std::string& service : seen.silent_services) visit("silent", service);
     }
   }
 
@@ -232,6 +234,7 @@ SavedState ExampleState(Members members) {
   if (members >= Members::kAll) {
     caller.quotas[0].history.spells.resize(2);
     state.matches.habits.resize(1);
+    state.alerts.alerts[labels].evidence.silent_services.resize(1);
     state.matches.folded_places.resize(1);
     state.alerts.alerts[labels].evidence.services =
         state.alerts.alerts[labels].evidence.models = {""};

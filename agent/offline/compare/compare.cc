@@ -154,6 +154,7 @@ class Comparer {
           -Real(moved.retries));
     }
     add(side, Real(verdict.requests), Real(verdict.rate_limited), Real(verdict.retries));
+    side.out_of_credit += Real(verdict.out_of_credit);
     side.ratio_known = side.ratio_known || counted.caller->ratio_known;
     if (Known(event.duration_seconds) && verdict.durations > 0 && !event.refused) {
       const double count = Real(verdict.durations);

@@ -8,7 +8,7 @@ namespace throttlewatch {
 
 enum class Judgement : uint8_t { kWorse, kTooLittleData, kBetter, kHigher, kLower, kSame };
 
-enum class Measure : uint8_t { kTraffic, kRatio, kRetryRate, kLatency, kLimit };
+enum class Measure : uint8_t { kTraffic, kRatio, kRetryRate, kLatency, kLimit, kOutOfCredit };
 
 struct Difference {
   Measure measure = Measure::kTraffic;

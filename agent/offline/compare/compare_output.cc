@@ -21,6 +21,7 @@ constexpr auto kMeasureStyles = std::to_array<MeasureStyle>({
     {"retry_rate", "retry rate", Percent},
     {"latency_seconds", "latency", Span},
     {"limit", "limit", Amount},
+    {"out_of_credit", "out of credit", Amount},
 });
 
 struct JudgementStyle {

@@ -118,6 +118,7 @@ void Side::Append(const Side& other) {
   refused.Append(other.refused);
   retried.Append(other.retried);
   log_latency.Append(other.log_latency);
+  out_of_credit += other.out_of_credit;
   ratio_known = ratio_known || other.ratio_known;
   for (const auto& [dimension, theirs] : other.limits) {
     Limits& lowest = limits.try_emplace(dimension, theirs).first->second;
@@ -144,6 +145,13 @@ ComparedCaller Judge(const Sides& sides, const std::array<double, 2>& seconds, d
     differences.push_back(JudgeLatency(sides[0].log_latency, sides[1].log_latency, chance));
   }
   JudgeLimits(sides, differences);
+  if (sides[1].out_of_credit > 0) {
+    differences.push_back(
+        {.measure = Measure::kOutOfCredit,
+         .before = sides[0].out_of_credit,
+         .after = sides[1].out_of_credit,
+         .judgement = sides[0].out_of_credit == 0 ? Judgement::kWorse : Judgement::kSame});
+  }
   for (const Difference& difference : differences) {
     if (difference.judgement == Judgement::kWorse) compared.judgement = Judgement::kWorse;
   }

@@ -22,6 +22,7 @@ struct Side {
   Sample retried;
   Sample log_latency;  // of the requests that were not refused
   bool ratio_known = false;
+  double out_of_credit = 0;
   std::map<std::string, Limits, std::less<>> limits;  // by dimension
 };
 

@@ -18,40 +18,6 @@ std::string LimitWords(const std::string& dimension) {
   return dimension == kDefaultLabel ? "the limit" : Say("the {} limit", dimension);
 }
 
-// Divides `total` among the services, in proportion to their calls or their tokens.
-std::vector<ServiceShare> ShareOut(double total, const Studies& callers, bool by_tokens) {
-  by_tokens = by_tokens && std::ranges::all_of(callers, [](const CallerStudy* study) {
-                return study->caller.tokens > 0;
-              });
-  std::vector<ServiceShare> shares;
-  double sum = 0;
-  for (const CallerStudy* study : callers) {
-    sum += shares
-               .emplace_back(ServiceShare{study->caller.service,
-                                          by_tokens ? study->caller.tokens : Calls(*study)})
-               .amount;
-  }
-  for (ServiceShare& share : shares) share.amount *= total / sum;
-  return ByService(shares);
-}
-
-// Advises `total` in each `window_seconds`, which may be unknown. Each share is rounded down.
-void AdviseShares(Finding& finding, const Studies& callers, double total, double window_seconds,
-                  const std::string& dimension) {
-  constexpr size_t kMostListed = 10;
-  const std::vector<ServiceShare> shares = ShareOut(total, callers, CountsTokens(dimension));
-  std::vector<std::string> parts;
-  for (const ServiceShare& share : shares) {
-    parts.push_back(Say("{} {}", share.service, Amount(std::floor(share.amount))));
-    if (Known(window_seconds))
-      finding.paces.push_back({share.service, std::floor(share.amount) / window_seconds});
-  }
-  finding.advice = Say("Pace {} to {} {} {}{}. Or ask the provider for more.",
-                       shares.size() > 1 ? "them together" : "it", Amount(std::floor(total)),
-                       CountsTokens(dimension) ? "tokens" : "requests", EachWindow(window_seconds),
-                       shares.size() > 1 ? ": " + ListWords(parts, kMostListed) : "");
-}
-
 void AdvisePace(Finding& finding, const std::string& pace) {
   finding.advice = Say("Pace this caller {}, or ask the provider for more.", pace);
 }
@@ -68,36 +34,55 @@ std::string RefusalWords(const Share& before, const Share& after, bool ratio_kno
   return text + ".";
 }
 
-std::string LostWork(const Studies& callers) {
+// The calls that were given up, and the model, where only the errors name it.
+std::string ModelAndLostWork(const Studies& callers) {
   uint64_t given_up = 0;
-  for (const CallerStudy* study : callers) given_up += study->caller.retries_exhausted;
-  return given_up == 0 ? "" : Say(" Calls given up: {}.", FormatCount(given_up));
+  std::string_view model;
+  for (const CallerStudy* study : callers) {
+    given_up += study->caller.retries_exhausted;
+    if (model.empty()) model = study->caller.model_in_errors;
+  }
+  return (model.empty() ? "" : Say(" The errors name the model {}.", model)) +
+         (given_up == 0 ? "" : Say(" Calls given up: {}.", FormatCount(given_up)));
 }
 
-// With no labels, callers are taken to share a cut only if they call the same API.
-std::map<std::string, std::vector<AnnouncedCut>> CutsByPool(const Report& report) {
-  std::map<std::string, std::vector<AnnouncedCut>> by_pool;
+// Callers that leave out the model or the key may share a quota with those that log it.
+bool CanShareQuota(const Row& a, const Row& b) {
+  return std::ranges::all_of(std::array{kModelLabel, kKeyIdLabel}, [&](std::string_view label) {
+    const std::string_view first = LabelValue(a.labels, label);
+    const std::string_view second = LabelValue(b.labels, label);
+    return first == second || first.empty() || second.empty();
+  });
+}
+
+// By provider. With none, callers are taken to share a cut only if they call the same API.
+std::map<std::string, std::vector<AnnouncedCut>> CutsByProvider(const Report& report) {
+  std::map<std::string, std::vector<AnnouncedCut>> by_provider;
   for (const CallerStudy& study : report.callers) {
     for (const QuotaHistory& quota : study.profile.quotas) {
       const std::optional<LimitCut> cut = quota.limits.LatestCut();
       if (!cut || study.caller.name == kOverflowLabel) continue;
       Row pool = report.pools[study.pool].name;
       if (pool.name != kUnknownLabel) pool.service.clear();
-      std::vector<AnnouncedCut>& cuts = by_pool[RowName(pool)];
+      const std::string provider(LabelValue(pool.labels, kProviderLabel));
+      std::vector<AnnouncedCut>& cuts = by_provider[provider.empty() ? RowName(pool) : provider];
       auto same = std::ranges::find_if(cuts, [&](const AnnouncedCut& known) {
-        return known.dimension == quota.dimension && known.cut.before == cut->before &&
-               known.cut.after == cut->after;
+        return known.dimension == quota.dimension && known.cut.after == cut->after &&
+               CanShareQuota(known.callers.front()->caller, study.caller);
       });
       if (same == cuts.end()) same = cuts.insert(same, {quota.dimension, *cut});
-      if (cut->at < same->cut.at) same->cut.at = cut->at;
-      if (cut->ended != kNoTime && (same->cut.ended == kNoTime || cut->ended < same->cut.ended)) {
-        same->cut.ended = cut->ended;
-        same->cut.next = cut->next;
+      LimitCut& known = same->cut;
+      known.before = std::max(known.before, cut->before);
+      known.at = std::min(known.at, cut->at);
+      known.first_step_at = std::min(known.first_step_at, cut->first_step_at);
+      if (cut->ended != kNoTime && (known.ended == kNoTime || cut->ended < known.ended)) {
+        known.ended = cut->ended;
+        known.next = cut->next;
       }
       same->callers.push_back(&study);
     }
   }
-  return by_pool;
+  return by_provider;
 }
 
 // Adds the rest of the pool, who spend the quota though they saw only one of its limits, or none.
@@ -132,52 +117,75 @@ const QuotaStudy* StudyOfQuota(const Report& report, const AnnouncedCut& found) 
   return quota != quotas.end() ? &*quota : nullptr;
 }
 
+// When the limit fell, and what became of it.
+std::string CourseOfCut(const AnnouncedCut& found) {
+  const LimitCut& cut = found.cut;
+  std::string text =
+      cut.first_step_at < cut.at
+          ? Say("It came down in steps, from {} to {}. ", Moment(cut.first_step_at), Moment(cut.at))
+          : Say("The new limit first shows at {}. ", Moment(cut.at));
+  if (cut.ended == kNoTime) return text;
+  text += Say("It {} to {} at {}. ", cut.next > cut.after ? "rose" : "fell", Amount(cut.next),
+              Moment(cut.ended));
+  const std::vector<QuotaHistory>& quotas = found.callers.front()->profile.quotas;
+  const auto quota = std::ranges::find(quotas, found.dimension, &QuotaHistory::dimension);
+  const bool came_again =
+      quota != quotas.end() &&
+      std::ranges::count(quota->limits.spells, cut.after, &LimitSpell::limit) > 1;
+  return came_again ? text + "The same cut came again later, and is counted here too. " : text;
+}
+
 Finding LimitFell(const Report& report, const AnnouncedCut& found) {
   const LimitCut& cut = found.cut;
   const CallerStudy& worst = *found.callers.front();
   const bool is_over = cut.ended != kNoTime;
-  Finding finding{
-      .began = cut.at, .ended = cut.ended, .trouble = TrafficUnder(report, found, cut.after)};
-  finding.headline = Say("{} fell from {} to {}", LimitWords(found.dimension), Amount(cut.before),
-                         Amount(cut.after));
-  finding.evidence = Say("The new limit first shows at {}. ", Moment(cut.at));
-  if (is_over)
-    finding.evidence += Say("It {} to {} at {}. ", cut.next > cut.after ? "rose" : "fell",
-                            Amount(cut.next), Moment(cut.ended));
-  finding.evidence += RefusalWords(TrafficUnder(report, found, cut.before), *finding.trouble,
-                                   worst.caller.ratio_known, is_over) +
-                      LostWork(found.callers);
-
   const QuotaStudy* quota = StudyOfQuota(report, found);
   const double window = quota != nullptr ? quota->window_seconds : kUnknown;
+  const Share during = TrafficUnder(report, found, cut.after);
+  Finding finding{.began = cut.first_step_at, .ended = cut.ended, .trouble = during};
+  finding.headline = Say("{} fell from {} to {}{}", LimitWords(found.dimension), Amount(cut.before),
+                         Amount(cut.after), Known(window) ? " " + EachWindow(window) : "");
+  finding.evidence = CourseOfCut(found) +
+                     RefusalWords(TrafficUnder(report, found, cut.before), during,
+                                  worst.caller.ratio_known, is_over) +
+                     ModelAndLostWork(found.callers);
   if (found.callers.size() == 1 && worst.limiter.safe_per_second * window <= cut.after) {
     AdvisePace(finding, PaceAdvice(worst, ""));
   } else {
     AdviseShares(finding, found.callers, cut.after, window, found.dimension);
   }
+  if (quota != nullptr && quota->limit > cut.after && is_over) {
+    finding.advice =
+        Say("The limit is {} now. Ask the provider why it fell, and run any lost work again. If it "
+            "falls again: {}",
+            Amount(quota->limit), finding.advice);
+  }
   finding.figures = {{"limit_before", cut.before},
                      {"limit_after", cut.after},
-                     {"ratio_after", Quotient(finding.trouble->some, finding.trouble->all)}};
+                     {"ratio_after", Quotient(during.some, during.all)}};
   return finding;
 }
 
 // A change of tier cuts several quotas at once. The finding is about the one that refused most.
 void AddAnnouncedCuts(const Report& report, std::vector<SharedFinding>& findings) {
-  for (auto& [pool, cuts] : CutsByPool(report)) {
+  for (auto& [provider, cuts] : CutsByProvider(report)) {
     std::ranges::stable_sort(cuts, std::greater(), [&report](const AnnouncedCut& found) {
       const QuotaStudy* quota = StudyOfQuota(report, found);
       return quota != nullptr ? quota->refused : 0;
     });
-    const size_t first = findings.size();
+    const auto first = static_cast<std::ptrdiff_t>(findings.size());
     for (AnnouncedCut& found : cuts) {
-      if (found.dimension == cuts.front().dimension) {
-        AddOtherUsers(report, found);
-        findings.push_back({LimitFell(report, found), found.callers});
-      } else {
-        findings[first].finding.evidence +=
-            Say(" Also, {} fell from {} to {}.", LimitWords(found.dimension),
-                Amount(found.cut.before), Amount(found.cut.after));
+      const auto told =
+          std::find_if(findings.begin() + first, findings.end(), [&](const SharedFinding& known) {
+            return std::ranges::count(known.callers, found.callers.front()) > 0;
+          });
+      if (told != findings.end()) {
+        told->finding.evidence += Say(" Also, {} fell from {} to {}.", LimitWords(found.dimension),
+                                      Amount(found.cut.before), Amount(found.cut.after));
+        continue;
       }
+      AddOtherUsers(report, found);
+      findings.push_back({LimitFell(report, found), found.callers});
     }
   }
 }
@@ -225,7 +233,7 @@ std::optional<Finding> RefusalsBegan(const Report& report, const CallerStudy& st
       Pace(onset->calls_after), Percent(onset->ratio_after));
   if (onset->ended != kNoTime)
     finding.evidence += Say(" That ended at about {}.", Moment(onset->ended));
-  finding.evidence += LostWork(callers);
+  finding.evidence += ModelAndLostWork(callers);
   if (is_bucket) {
     finding.evidence +=
         Say(" A full bucket of about {} running dry would look the same.", Amount(saved_up));
@@ -237,7 +245,11 @@ std::optional<Finding> RefusalsBegan(const Report& report, const CallerStudy& st
     for (const CallerStudy* caller : callers) calls += Calls(*caller);
     const double own = Known(study.limiter.safe_per_second) ? study.limiter.safe_per_second
                                                             : onset->accepted_after;
-    const double safe = own * calls / Calls(study);
+    double safe = own * calls / Calls(study);
+    for (const QuotaStudy& quota : report.pools[study.pool].quotas) {
+      if (quota.refused > 0 && !CountsTokens(quota.dimension))
+        safe = std::fmin(safe, quota.limit / quota.window_seconds);
+    }
     AdviseShares(finding, callers, safe * kMinute, kMinute, "requests");
   } else {
     AdvisePace(finding, PaceAdvice(study, Say("to under {}", Pace(onset->accepted_after))));

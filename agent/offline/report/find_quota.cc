@@ -43,6 +43,23 @@ std::optional<Finding> OutOfCredit(const Report& /*report*/, const CallerStudy& 
   return finding;
 }
 
+std::optional<Finding> QuotaTooSmall(const Pool& pool, const Studies& callers) {
+  constexpr double kFewestRefusals = 10;
+  const QuotaStudy& quota = *std::ranges::max_element(pool.quotas, {}, &QuotaStudy::refused);
+  if (quota.refused < kFewestRefusals || !(quota.needed > quota.limit) || !quota.others.empty())
+    return std::nullopt;
+  const std::string_view unit =
+      CountsTokens(quota.dimension) ? quota.dimension : std::string_view("requests");
+  Finding finding{.headline =
+                      Say("{} callers share a quota of {} {} {}, and need more", callers.size(),
+                          Amount(quota.limit), unit, EachWindow(quota.window_seconds))};
+  finding.evidence = Say("At their busiest they wanted {}. It refused {}.", Amount(quota.needed),
+                         Plural(static_cast<uint64_t>(quota.refused), "request"));
+  AdviseShares(finding, callers, quota.limit, quota.window_seconds, quota.dimension);
+  finding.figures = {{"limit", quota.limit}, {"needed", quota.needed}};
+  return finding;
+}
+
 std::optional<Finding> SharedQuota(const Report& report, const CallerStudy& study) {
   if (!study.caller.ratio_known) return std::nullopt;
   for (const QuotaHistory& quota : study.profile.quotas) {

@@ -75,12 +75,8 @@ class Diagnoser {
       const CallerStudy& study = report_.callers[caller];
       if (CanBeJudged(study) && !cut_.contains(&study)) callers.push_back(&study);
     }
+    if (pool.together && !callers.empty() && FindSharedCauses(pool, callers)) return;
     for (const CallerDiagnosis& diagnosis : kCausesOfRefusals) {
-      const bool is_whole = pool.together && callers.size() == pool.callers.size();
-      if (auto finding = is_whole ? diagnosis.find(report_, *pool.together) : std::nullopt) {
-        Add(diagnosis.id, std::move(*finding), callers);
-        continue;
-      }
       for (const CallerStudy* study : callers) {
         std::optional<Finding> finding = diagnosis.find(report_, *study);
         if (!finding) continue;
@@ -89,6 +85,20 @@ class Diagnoser {
           break;  // the rest would repeat it
       }
     }
+  }
+
+  // Returns whether the pool's whole traffic shows a cause.
+  bool FindSharedCauses(const Pool& pool, const Studies& callers) {
+    const auto is_cut = [this](size_t caller) { return cut_.contains(&report_.callers[caller]); };
+    if (std::ranges::any_of(pool.callers, is_cut)) return false;
+    const size_t before = ranked_.size();
+    for (const CallerDiagnosis& diagnosis : kCausesOfRefusals) {
+      if (auto finding = diagnosis.find(report_, *pool.together))
+        Add(diagnosis.id, std::move(*finding), callers);
+    }
+    if (auto finding = ranked_.size() == before ? QuotaTooSmall(pool, callers) : std::nullopt)
+      Add("shared_quota", std::move(*finding), callers);
+    return ranked_.size() > before;
   }
 
   void FindRetryFault(const CallerStudy& study) {

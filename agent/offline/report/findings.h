@@ -39,6 +39,13 @@ double RefusalsAtEnd(const Report& report, const CallerStudy& study);
 
 using Studies = std::vector<const CallerStudy*>;
 
+// Advises `total` in each `window_seconds`, which may be unknown, and gives each service its share.
+void AdviseShares(Finding& finding, const Studies& callers, double total, double window_seconds,
+                  const std::string& dimension);
+
+// For a pool whose callers together want more than an unchanged limit.
+std::optional<Finding> QuotaTooSmall(const Pool& pool, const Studies& callers);
+
 // A finding, and the callers whose refusals it explains, the most refused first.
 struct SharedFinding {
   Finding finding;

@@ -23,6 +23,7 @@ std::string UsersWords(const std::vector<ServiceShare>& users) {
   double sum = 0;
   for (const ServiceShare& user : users) sum += user.amount;
   std::vector<std::string> parts;
+  parts.reserve(users.size());
   for (const ServiceShare& user : users)
     parts.push_back(Say("{} {}", user.service, WholePercent(user.amount / sum)));
   return ListWords(parts, kMostListed);
@@ -73,7 +74,7 @@ std::string NothingFound(const Report& report) {
   if (Known(blamed.limit) &&
       2 * blamed.refused > Real(report.Whole(report.pools.front()).caller.rate_limited)) {
     return Say(
-        "No findings: nothing changed, but the quota of {} {} {} ran out.{} Slow the callers down, "
+        "No findings of a change, but the quota of {} {} {} ran out.{} Slow the callers down, "
         "or ask the provider for more.",
         Amount(blamed.limit), blamed.dimension == kDefaultLabel ? "requests" : blamed.dimension,
         EachWindow(blamed.window_seconds),
@@ -117,6 +118,7 @@ std::vector<Cells> QuotaRows(const Report& report, size_t most, size_t& count) {
           Known(quota.limit) ||
           (Known(quota.peak) && (quota.refused > 0 || CountsTokens(quota.dimension)));
       if (says_something) quotas.emplace_back(&pool, &quota);
+      for (const QuotaStudy& other : quota.others) quotas.emplace_back(&pool, &other);
     }
   }
   std::ranges::stable_sort(quotas, std::greater(), [](const auto& item) {

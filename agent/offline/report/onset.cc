@@ -50,7 +50,9 @@ std::optional<Onset> FindOnset(const Report& report, const CallerStudy& study) {
   const std::vector<Bin>& bins = profile.series.bins();
   const Duration step = profile.series.step();
   const Bin total = profile.series.Sum(kNoTime, Time::max());
-  if (!study.caller.ratio_known || total.some < 10) return std::nullopt;
+  // The same calls with longer texts use up an unchanged quota of tokens.
+  if (!study.caller.ratio_known || total.some < 10 || IsRefusedForTokens(study))
+    return std::nullopt;
   const size_t first = OnsetBin(bins, total);
   const Time at = bins[first].first_some;
   if (first < 3 || RanOutOfSameLimit(profile, at)) return std::nullopt;

@@ -152,7 +152,10 @@ QuotaStudy QuotaMeters::Study(const Dimension& dimension, const Meter& meter,
     study.needed = std::max(peak.used, peak.wanted);
   }
   // `remaining` also shows what others spent, but a bucket that refills all the time hardly dips.
-  const double use = std::fmax(Quotient(study.peak, study.limit), meter.most_used);
+  // It also stays low for a while after a limit is put back.
+  const bool trusts_remaining = dimension.meters.size() == 1 || !Known(study.peak);
+  const double use =
+      std::fmax(Quotient(study.peak, study.limit), trusts_remaining ? meter.most_used : kUnknown);
   if (Known(use)) study.peak_use = std::clamp(use, 0.0, 1.0);
   return study;
 }
@@ -160,21 +163,26 @@ QuotaStudy QuotaMeters::Study(const Dimension& dimension, const Meter& meter,
 QuotaStudy QuotaMeters::Study(const Dimension& dimension, const LimiterFit& fit) {
   const Meter& latest = dimension.meters[dimension.leaders_meter];
   QuotaStudy study = Study(dimension, latest, fit);
-  double needed = kUnknown;
-  double refused = 0;
   for (const Meter& meter : dimension.meters) {
-    refused += meter.blamed;
     if (&meter == &latest) continue;
     const bool takes_turns =
         latest.last - meter.last < kStillInUse && meter.last - latest.first > kStillInUse;
-    const QuotaStudy other = Study(dimension, meter, fit);
-    if (takes_turns && other.peak_use > study.peak_use) study = other;
+    if (takes_turns) {
+      study.others.push_back(Study(dimension, meter, fit));
+      continue;
+    }
+    study.refused += meter.blamed;
     // Callers slow down while they are refused, so demand may show best under an earlier limit.
-    if (!takes_turns && Known(study.needed))
-      needed = std::fmax(needed, meter.peaks.Peak(study.window_seconds).wanted);
+    if (Known(study.needed))
+      study.needed = std::max(study.needed, meter.peaks.Peak(study.window_seconds).wanted);
   }
-  study.needed = std::fmax(study.needed, needed);
-  study.refused = refused;
+  // Of limits that take turns, the fullest stands for the quota.
+  for (size_t i = 0; i < study.others.size(); ++i) {
+    if (!(study.others[i].peak_use > study.peak_use)) continue;
+    std::vector<QuotaStudy> others = std::exchange(study.others, {});
+    std::swap(study, others[i]);
+    study.others = std::move(others);
+  }
   return study;
 }
 

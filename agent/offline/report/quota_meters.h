@@ -21,6 +21,9 @@ struct QuotaStudy {
   double peak_use = kUnknown;  // as a share of the limit, from 0 to 1
   double needed = kUnknown;    // the limit under which no call would have been refused
   double refused = 0;          // for this quota
+  // Limits that were in use beside this one, for keys, models or endpoints that no label tells
+  // apart.
+  std::vector<QuotaStudy> others;
 };
 
 // Whether a quota counts tokens, and not requests.

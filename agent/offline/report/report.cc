@@ -63,6 +63,10 @@ void StudyQuotas(Report& report) {
   for (Pool& pool : report.pools) {
     const CallerStudy& whole = report.Whole(pool);
     pool.quotas = pool.meters.Study(whole.limiter);
+    // A limit that only the refusals show did not hold for the traffic before they began.
+    for (QuotaStudy& quota : pool.quotas) {
+      if (quota.peak > quota.limit && FindOnset(report, whole)) quota.peak = quota.limit;
+    }
     if (whole.caller.ratio_known && whole.profile.first != kNoTime) continue;
     // Without the successes and their times, only `remaining` shows what was used.
     for (QuotaStudy& quota : pool.quotas) {
@@ -108,8 +112,12 @@ double CallerStudy::RetriesPerCall() const {
 double Report::QuotaUse(const CallerStudy& study, std::string_view dimension) const {
   double most = kUnknown;
   for (const QuotaStudy& quota : pools[study.pool].quotas) {
-    if (IsToldOtherLimits(study, quota)) continue;
-    if (dimension.empty() || quota.dimension == dimension) most = std::fmax(most, quota.peak_use);
+    if (!dimension.empty() && quota.dimension != dimension) continue;
+    if (!IsToldOtherLimits(study, quota)) most = std::fmax(most, quota.peak_use);
+    for (const QuotaStudy& other : quota.others) {
+      if (IsToldOtherLimits(study, quota) && !IsToldOtherLimits(study, other))
+        most = std::fmax(most, other.peak_use);
+    }
   }
   // Lines with no times are not metered.
   for (const QuotaHistory& quota : study.profile.quotas) {

@@ -98,6 +98,9 @@ Json QuotaJson(const Report& report, const Pool& pool, const QuotaStudy& quota) 
   json["peak_use"] = JsonNumber(quota.peak_use);
   json["needed"] = JsonNumber(quota.needed);
   json["rate_limited"] = JsonNumber(quota.refused);
+  json["other_limits"] = Json::array();
+  for (const QuotaStudy& other : quota.others)
+    json["other_limits"].push_back(QuotaJson(report, pool, other));
   json["users"] = SharesJson(report.Users(pool, quota), "used");
   json["limiter"] =
       LimiterJson(CountsTokens(quota.dimension) ? LimiterFit{} : report.Whole(pool).limiter);

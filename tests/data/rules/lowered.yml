@@ -86,6 +86,36 @@ tests:
         eval_time: 30m
         exp_samples: [{labels: '{severity="warning"}', value: 1}]
 
+  - name: the same after a raise
+    interval: 1m
+    input_series:
+      - series: throttlewatch_quota_limit{instance="old",service="s",api="a",provider="p",model="m",dimension="requests"}
+        values: 500 900x3 stale
+      - series: throttlewatch_quota_limit{instance="new",service="s",api="a",provider="p",model="m",dimension="requests"}
+        values: _x7 120x30
+    promql_expr_test:
+      - expr: count by (severity) (ALERTS{alertname="RateLimitLowered", alertstate="firing"})
+        eval_time: 12m
+        exp_samples: [{labels: '{severity="warning"}', value: 1}]
+      - expr: count by (severity) (ALERTS{alertname="RateLimitLowered", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{severity="warning"}', value: 1}]
+
+  - name: but not if the old instances took turns with that limit
+    interval: 1m
+    input_series:
+      - series: throttlewatch_quota_limit{instance="old",service="s",api="a",provider="p",model="m",dimension="requests"}
+        values: 120 900x3 stale
+      - series: throttlewatch_quota_limit{instance="new",service="s",api="a",provider="p",model="m",dimension="requests"}
+        values: _x7 120x30
+    promql_expr_test:
+      - expr: count by (severity) (ALERTS{alertname="RateLimitLowered", alertstate="firing"})
+        eval_time: 12m
+        exp_samples: []
+      - expr: count by (severity) (ALERTS{alertname="RateLimitLowered", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: []
+
   - name: a rollout after a cut does not end its alert
     interval: 1m
     input_series:

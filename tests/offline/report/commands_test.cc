@@ -224,6 +224,12 @@ TEST_F(Commands, CompareJudgesEachModelByItselfAndSeesThroughTurns) {
   }
 }
 
+TEST_F(Commands, CompareFailsADeployThatRanOutOfCredit) {
+  WriteFile(dir_ / "before.log", Attempt(0));
+  WriteFile(dir_ / "after.log", Attempt(9, 400, Member("error", "Your credit balance is too low")));
+  EXPECT_THAT(Run({"compare", "before.log", "after.log"}).out, HasSubstr("out of credit 0 -> 1"));
+}
+
 TEST_F(Commands, TraceIsBoundedAndJudgesNoWaitWithoutTimes) {
   std::string log;
   for (int i = 0; i < 1005; ++i) {

@@ -114,6 +114,25 @@ TEST_F(Quotas, OneCutIsOneFindingAboutTheTimeThatItLasted) {
   EXPECT_EQ(report.given_up, incident.given_up());
 }
 
+TEST_F(Quotas, AKeyThatIsTooSmallForItsServicesIsOneFinding) {
+  const Report report = ReportOn(SharedLog(Randomly(0, 600, 6, 1), FixedWindow(200, 60s), 200));
+  ASSERT_THAT(Ids(report), ElementsAre("shared_quota"));
+  double paces = 0;
+  for (const ServiceShare& pace : report.findings[0].paces) paces += 60 * pace.amount;
+  EXPECT_NEAR(paces, 198.5, 1.6);
+}
+
+TEST_F(Quotas, TwoLimitsThatNoLabelTellsApartAreBothShown) {
+  std::string log;
+  for (int i = 0; i < 600; ++i)
+    log += Attempt(i, 200,
+                   R"(,"provider":"p","dimension":"requests","remaining":9)" +
+                       Member("limit", i % 5 == 0 ? 30 : 5000));
+  const auto quotas = JsonOn(log)["quotas"];
+  EXPECT_EQ(quotas[0]["peak"], 12);
+  EXPECT_EQ(quotas[0]["other_limits"][0]["peak"], 48);
+}
+
 TEST_F(Quotas, ACutThatNoHeaderShowsIsOneFindingToo) {
   const std::string log = SharedLog(Randomly(0, 300, 8, 1), FixedWindow(150, 10s)) +
                           SharedLog(Randomly(300, 600, 8, 2), FixedWindow(50, 10s));
