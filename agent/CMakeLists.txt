@@ -32,7 +32,8 @@ add_module(common)
 add_module(event USES common)
 add_module(input USES common LIBRARIES ZLIB::ZLIB zstd_library)
 add_module(input/file USES common input)
-add_module(decode USES common event LIBRARIES simdjson::simdjson re2)
+add_module(otlp USES common LIBRARIES simdjson::simdjson)
+add_module(decode USES common event otlp LIBRARIES simdjson::simdjson re2)
 add_module(count USES common event decode)
 add_module(http USES common LIBRARIES OpenSSL::SSL ZLIB::ZLIB)
 add_module(alert USES common event count)
@@ -41,7 +42,7 @@ add_module(state USES common event input input/file count alert LIBRARIES zstd_l
 add_module(metrics USES common event input count alert LIBRARIES prometheus_core)
 add_module(status USES common http alert metrics LIBRARIES ${json})
 add_module(config USES common event input/file decode count http notify LIBRARIES yaml_cpp)
-add_module(daemon USES common input input/file count http alert notify state metrics status config
+add_module(daemon USES common input input/file otlp count http alert notify state metrics status config
            LIBRARIES ${json})
 
 add_module(offline/print USES common event count LIBRARIES ${json})

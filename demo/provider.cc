@@ -37,7 +37,7 @@ Provider::Provider(const Story& story) : sends_remaining_(story.sends_remaining)
   auto acceptor = ListenTcp(loop_, {"127.0.0.1", 0});
   url_ = "http://" + FormatAddress(BoundAddress(acceptor));
   server_.emplace(std::move(acceptor), WebGuard(WebOptions{}), kMostConnections,
-                  std::bind_front(&Provider::Serve, this));
+                  WebService{std::bind_front(&Provider::Serve, this)});
   server_->Start();
   thread_ = std::thread([this] { loop_.run(); });
 }

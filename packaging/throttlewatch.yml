@@ -14,6 +14,10 @@ web:
 udp:
   listen_address: "127.0.0.1:19429"
 
+# To receive OpenTelemetry's spans and logs over HTTP:
+# otlp:
+#   listen_address: "127.0.0.1:4318"
+
 # To be alerted with no Prometheus:
 # alerts:
 #   notify:

@@ -108,6 +108,14 @@ install_alertmanager_templates() {
   as_root install -D -m 644 -t "$folder" "$tools$folder"/*.tmpl
 }
 
+# Installs Node, and the packages that the current folder's package-lock.json names.
+install_node_packages() {
+  command -v node >/dev/null || install_packages nodejs
+  command -v npm >/dev/null || install_packages npm
+  # npm writes that file last, so an install that was cut short is done again.
+  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --loglevel=error >&2
+}
+
 # configure DIRECTORY [CMAKE_ARGUMENT...]
 configure() {
   local directory=$1 generator=()

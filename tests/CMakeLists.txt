@@ -15,6 +15,7 @@ target_link_libraries(test_support PUBLIC
 
 add_custom_target(unit_tests_built)
 add_custom_target(e2e_tests_built)
+add_custom_target(sdk_tests_built)
 
 # add_tests(NAME LABEL FOLDERS folder... [LIBRARIES library...])
 function(add_tests name label)
@@ -43,6 +44,7 @@ add_tests(counting_tests unit FOLDERS common count alert notify metrics config
           LIBRARIES tw_metrics tw_config)
 add_tests(client_tests unit FOLDERS client LIBRARIES throttlewatch::client tw_inference)
 add_tests(e2e_tests e2e FOLDERS e2e)
+add_tests(sdk_tests sdk FOLDERS sdks)
 add_library(faults MODULE faults/faults.cc)
 target_compile_options(faults PRIVATE ${TEST_COMPILE_OPTIONS} -fvisibility=default)
 target_compile_definitions(e2e_tests PRIVATE FAULTS_LIBRARY="$<TARGET_FILE:faults>")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <CLI/App.hpp>
+#include <span>
 
 namespace throttlewatch {
 
@@ -12,7 +13,11 @@ struct ExitStatus {
   void SetPassed(bool passed) { code = passed ? 0 : 1; }
 };
 
+// `exec` has a whole command line after its "--", which the parser must not see.
+std::span<char*> CommandToExec(std::span<char*> arguments);
+
 void AddRun(CLI::App& program);
+void AddExec(CLI::App& program, std::span<char*> command, ExitStatus& status);
 void AddCheck(CLI::App& program, ExitStatus& status);
 void AddReport(CLI::App& program);
 void AddCompare(CLI::App& program, ExitStatus& status);

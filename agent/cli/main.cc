@@ -34,7 +34,9 @@ int Main(int argc, char** argv) {
   program.require_subcommand(0, 1);
   program.get_formatter()->column_width(30);
   ExitStatus status;
+  const std::span<char*> command = CommandToExec({argv, argv + argc});
   AddRun(program);
+  AddExec(program, command, status);
   AddCheck(program, status);
   AddReport(program);
   AddCompare(program, status);
@@ -48,7 +50,7 @@ int Main(int argc, char** argv) {
 
 Exit status: 0 done, 1 a gate or check failed, 2 bad usage, config or input.)");
   try {
-    program.parse(argc, argv);
+    program.parse(argc - static_cast<int>(command.size()), argv);
   } catch (const CLI::Success& help) {
     return program.exit(help);
   } catch (const CLI::ParseError& error) {

@@ -19,6 +19,9 @@ void AddRun(CLI::App& program) {
   run.add_option("--udp.listen-address", flags->udp_address,
                  "Where to receive events, or off (default 127.0.0.1:19429)")
       ->type_name("ADDR");
+  run.add_option("--otlp.listen-address", flags->otlp_address,
+                 "Where to receive OTLP over HTTP, such as 127.0.0.1:4318 (default off)")
+      ->type_name("ADDR");
   CLI::Option* directory = run.add_option("--state-dir", flags->state_directory,
                                           "Where to keep offsets and counters (default "
                                           "$STATE_DIRECTORY, or under $XDG_STATE_HOME)")

@@ -36,6 +36,10 @@ struct Config {
   int udp_buffer_bytes = 16 << 20;
   DecodeOptions udp_decode;
 
+  std::optional<Address> otlp_address;
+  WebAccess otlp_access;
+  DecodeOptions otlp_decode;
+
   TallyOptions tally;
   NotifyOptions alerts;
   WebOptions web;
@@ -49,6 +53,7 @@ struct Flags {
   std::vector<std::string> files;
   std::optional<std::string> web_address;
   std::optional<std::string> udp_address;
+  std::optional<std::string> otlp_address;
   std::optional<std::string> state_directory;
   std::optional<std::string> log_level;
   std::optional<std::string> log_format;

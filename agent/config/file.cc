@@ -123,7 +123,7 @@ void ReadInputs(Value inputs, Config& config) {
 }
 
 void ReadUdp(Value udp, Config& config) {
-  const auto address = [&](Value v) { config.udp_address = v.As(ParseUdpAddress); };
+  const auto address = [&](Value v) { config.udp_address = v.As(ParseAddressOrOff); };
   if (!udp.IsMap()) return address(udp);
   YamlValue::Keys keys = DecodeKeys(config.udp_decode);
   keys.emplace_back("listen_address", address);
@@ -133,9 +133,8 @@ void ReadUdp(Value udp, Config& config) {
   udp.Read(keys);
 }
 
-void ReadWeb(Value web, WebOptions& options) {
-  web.Read({
-      {"listen_address", [&](Value v) { options.address = v.As(ParseListenAddress); }},
+YamlValue::Keys AccessKeys(WebAccess& options) {
+  return {
       {"tls",
        [&](Value tls) {
          tls.Read({{"cert_file", [&](Value v) { options.certificate_file = v.Path(); }},
@@ -154,7 +153,23 @@ void ReadWeb(Value web, WebOptions& options) {
          options.basic_credentials = user + ":" + password;
        }},
       {"bearer_token_file", [&](Value v) { options.bearer_token = v.FileContents(); }},
-  });
+  };
+}
+
+void ReadWeb(Value web, WebOptions& options) {
+  YamlValue::Keys keys = AccessKeys(options);
+  keys.emplace(keys.begin(), "listen_address",
+               [&](Value v) { options.address = v.As(ParseListenAddress); });
+  web.Read(keys);
+}
+
+void ReadOtlp(Value otlp, Config& config) {
+  const auto address = [&](Value v) { config.otlp_address = v.As(ParseAddressOrOff); };
+  if (!otlp.IsMap()) return address(otlp);
+  YamlValue::Keys keys = DecodeKeys(config.otlp_decode);
+  std::ranges::move(AccessKeys(config.otlp_access), std::back_inserter(keys));
+  keys.emplace_back("listen_address", address);
+  otlp.Read(keys);
 }
 
 void ReadLimits(Value limits, Config& config) {
@@ -185,15 +200,18 @@ Config ReadConfig(const std::string& path) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   config.alerts.host = ValidUtf8(host.data());
-  config.defaults.formats = config.udp_decode.formats = ReadFormats(std::nullopt);
+  config.defaults.formats = ReadFormats(std::nullopt);
+  config.udp_decode = config.otlp_decode = config.defaults;
   if (path.empty()) return config;
   config.path = AbsolutePath(path);
   // Inputs start from the labels, renames, formats and limits, wherever in the file those stand.
   std::optional<YamlValue> inputs;
   std::optional<YamlValue> udp;
+  std::optional<YamlValue> otlp;
   YamlValue::Load(path).Read({
       {"inputs", [&](Value v) { inputs.emplace(v); }},
       {"udp", [&](Value v) { udp.emplace(v); }},
+      {"otlp", [&](Value v) { otlp.emplace(v); }},
       {"labels", [&](Value v) { ReadLabels(v, config.defaults); }},
       {"rename", [&](Value v) { ReadRenames(v, config.defaults); }},
       {"formats", [&](Value v) { config.defaults.formats = ReadFormats(v); }},
@@ -214,9 +232,10 @@ Config ReadConfig(const std::string& path) {
   for (const LogFormat& format : config.defaults.formats->formats()) {
     if (!format.built_in) RunSamples(format, config.defaults);
   }
-  config.udp_decode = config.defaults;
+  config.udp_decode = config.otlp_decode = config.defaults;
   if (inputs) ReadInputs(*inputs, config);
   if (udp) ReadUdp(*udp, config);
+  if (otlp) ReadOtlp(*otlp, config);
   return config;
 }
 

@@ -39,7 +39,8 @@ std::string DefaultStateDirectory(const Config& config) {
   for (const InputConfig& input : config.inputs) names.push_back(input.pattern);
   std::sort(names.begin(), names.end());
   if (!config.path.empty()) names = {config.path};
-  if (names.empty()) names = {"udp-" + FormatAddress(config.udp_address.value_or(Address{}))};
+  if (names.empty() && config.udp_address) names = {"udp-" + FormatAddress(*config.udp_address)};
+  if (names.empty()) names = {"otlp-" + FormatAddress(config.otlp_address.value_or(Address{}))};
   uint64_t hash = 0;
   for (const std::string& name : names) hash = Hash(name, hash);
   std::string hint =
@@ -94,7 +95,7 @@ Address ParseListenAddress(const std::string& text) {
   return *address;
 }
 
-std::optional<Address> ParseUdpAddress(const std::string& text) {
+std::optional<Address> ParseAddressOrOff(const std::string& text) {
   if (Fold(text) == "off" || text == "false") return std::nullopt;
   return ParseListenAddress(text);
 }
@@ -112,12 +113,13 @@ Config LoadConfig(const Flags& flags) {
   if (!flags.files.empty()) AddNamedFiles(flags.files, InputFinder(from_file), config);
   config.from_start = flags.from_start;
   ApplyFlag("--web.listen-address", flags.web_address, config.web.address, ParseListenAddress);
-  ApplyFlag("--udp.listen-address", flags.udp_address, config.udp_address, ParseUdpAddress);
+  ApplyFlag("--udp.listen-address", flags.udp_address, config.udp_address, ParseAddressOrOff);
+  ApplyFlag("--otlp.listen-address", flags.otlp_address, config.otlp_address, ParseAddressOrOff);
   ApplyFlag("--log.level", flags.log_level, config.log.level, ParseLogLevel);
   ApplyFlag("--log.format", flags.log_format, config.log.json, ParseLogFormatIsJson);
   ApplyFlag("--state-dir", flags.state_directory, config.state_directory,
             [](const std::string& text) { return AbsolutePath(text); });
-  if (config.inputs.empty() && !config.udp_address) {
+  if (config.inputs.empty() && !config.udp_address && !config.otlp_address) {
     throw UserError("there is nothing to read: name a FILE, or leave UDP on");
   }
   if (flags.no_state) {

@@ -44,6 +44,13 @@ class Source final : public LineSink, private DecodeListener {
   void SetMuted(bool muted) override { muted_ = muted; }
   Time reached() const override { return reached_; }
 
+  // For OTLP's listener, whose exports are numbered as lines are. Throws BadExport.
+  void Export(const OtlpExport& given) {
+    ++place_.line;
+    decoder_.DecodeExport(given);
+  }
+  void ReleaseOverdueSpans() { decoder_.ReleaseSpans(LineDecoder::Held::kOverdue); }
+
   // Says that the lines are a file's, and so may have been written long before they are read.
   void ReadsAFile() { reads_file_ = true; }
 

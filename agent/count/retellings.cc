@@ -165,6 +165,10 @@ std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint6
             (reach == Reach::kOwnCaller && !same_caller)) {
           return Choice::kSkip;
         }
+        const bool is_other_row = line.caller.row != 0 && line.caller.row != earlier.row;
+        if (is_other_row || (earlier.Has(kOutOfCredit) && !event.out_of_credit)) {
+          return Choice::kFallback;
+        }
         // An exception is more likely about a failure that is not being retried.
         if (earlier.Has(kRefused))
           return earlier.Has(kRetryAnnounced) ? Choice::kFallback : Choice::kTake;

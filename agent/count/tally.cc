@@ -74,7 +74,10 @@ void Tally::SetOptions(const TallyOptions& options) {
   callers_.table().ExpectOtherLabels();
 }
 
-[[gnu::flatten]] const Tally::Counted& Tally::Count(const Event& event, Moment when) {
+[[gnu::flatten]] const Tally::Counted& Tally::Count(const Event& logged, Moment when) {
+  const Event& event = logged.witness == Witness::kProgram
+                           ? logged
+                           : hooked_logs_.WithRightService(logged, when.arrived);
   if (event.kind == Kind::kCacheHit || event.kind == Kind::kCacheMiss) {
     AddLookUp(event, when);
     return nothing_;
@@ -160,9 +163,14 @@ inline Caller& Tally::StartCounting(Caller* known, const Event& event, Moment wh
   const bool logs_successes = own != nullptr && own->ratio_known && own->name != kUnknownLabel;
   const auto reach = logs_successes || event.name_is_sure ? Retellings::Reach::kOwnCaller
                                                           : Retellings::Reach::kWholeService;
+  // A hook's or a span's second word on a failure has the same model and key as the first.
+  const uint64_t sure_row =
+      event.only_repeats && own != nullptr && event.named_by_url ? own->key : 0;
   const std::optional<CallerKeys> other =
-      matcher_.AccountFor({{family}, event, when.arrived}, reach, counted_.verdict);
-  if (event.only_repeats) {
+      matcher_.AccountFor({{family, sure_row}, event, when.arrived}, reach, counted_.verdict);
+  // A hook has counted the attempt as a success, and has now seen a refusal in its body.
+  const bool corrects_success = event.from_hook && event.status < kFirstErrorStatus;
+  if (event.only_repeats && !corrects_success) {
     counted_.verdict.requests = 0;
     if (!other) return;
   }
@@ -170,6 +178,7 @@ inline Caller& Tally::StartCounting(Caller* known, const Event& event, Moment wh
   Caller& caller = StartCounting(others != nullptr ? others : own, event, when);
   matcher_.AddMention({{other ? other->labels : family, caller.key}, event, when.arrived},
                       counted_.verdict);
+  if (corrects_success) counted_.verdict.requests = 0;
   const std::string_view model = LabelValue(event.labels, kModelLabel);
   if (!model.empty() && LabelValue(caller.labels, kModelLabel).empty())
     caller.model_in_errors = model;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "count/callers.h"
+#include "count/hooked_logs.h"
 #include "count/matcher.h"
 #include "count/options.h"
 #include "count/row_table.h"
@@ -73,7 +74,7 @@ class Tally {
     Time happened;
   };
 
-  const Counted& Count(const Event& event, Moment when);
+  const Counted& Count(const Event& logged, Moment when);
   void AddRecord(Caller* own, uint64_t family, const Event& event, Moment when);
   void AddMention(Caller* own, uint64_t family, const Event& event, Moment when);
   void AddOtherEvent(Caller* own, uint64_t family, const Event& event, Moment when);
@@ -101,6 +102,7 @@ class Tally {
   Callers callers_{options_};
   RowTable<Queue> queues_{options_};
   RowTable<Cache> caches_{options_};
+  HookedLogs hooked_logs_;
   Matcher matcher_;
   Counted counted_;
   Counted nothing_;

@@ -13,6 +13,7 @@
 
 #include "daemon/alerting.h"
 #include "daemon/log.h"
+#include "daemon/otlp_receiver.h"
 #include "daemon/publisher.h"
 #include "daemon/system.h"
 #include "daemon/ticker.h"
@@ -25,7 +26,7 @@ namespace {
 namespace asio = boost::asio;
 using namespace std::chrono_literals;
 
-// Between scrapes. Only datagrams and standard input, which cannot be read again, depend on it.
+// Between scrapes. It is for datagrams, OTLP and standard input, which cannot be read again.
 constexpr Duration kFleetingSaveInterval = 5s;
 // With no scraper, this bounds what a crash makes the agent read again.
 constexpr Duration kSaveInterval = 5min;
@@ -34,6 +35,11 @@ constexpr Duration kSaveInterval = 5min;
 constexpr auto kStuckStopPatience = 2s;
 constexpr auto kStopPatience = 30s;
 
+std::string UrlOf(const asio::ip::tcp::acceptor& acceptor, const WebGuard& guard) {
+  return fmt::format("{}://{}", guard.tls != nullptr ? "https" : "http",
+                     FormatAddress(BoundAddress(acceptor)));
+}
+
 class Agent {
  public:
   explicit Agent(const Flags& flags)
@@ -41,11 +47,14 @@ class Agent {
     // All that can refuse to start comes before anything is logged or changed.
     const Config& config = started_with_;
     WebGuard guard(config.web);
+    WebGuard otlp_guard(config.otlp_access);
     const AlertSetup alerts(config.alerts);
     if (!config.state_directory.empty()) store_.emplace(config.state_directory, log_.Sink());
     asio::ip::tcp::acceptor acceptor = ListenTcp(service_loop_, config.web.address);
     asio::ip::udp::socket udp = config.udp_address ? ListenUdp(ingest_loop_, *config.udp_address)
                                                    : asio::ip::udp::socket(ingest_loop_);
+    std::optional<asio::ip::tcp::acceptor> otlp_acceptor;
+    if (config.otlp_address) otlp_acceptor = ListenOtlp(service_loop_, *config.otlp_address);
     std::optional<SavedState> saved = store_ ? store_->Load() : std::nullopt;
 
     if (store_) {
@@ -53,8 +62,7 @@ class Agent {
                  fmt::format("{} state in {}", saved ? "resuming from the" : "keeping",
                              config.state_directory));
     }
-    url_ = fmt::format("{}://{}", guard.tls != nullptr ? "https" : "http",
-                       FormatAddress(BoundAddress(acceptor)));
+    url_ = UrlOf(acceptor, guard);
     const ViewSource views = [this](const ViewRequest& request, ViewCallback callback) {
       publisher_->Request(request, std::move(callback));
     };
@@ -67,8 +75,15 @@ class Agent {
                     log_.Sink());
     publisher_.emplace(service_loop_, ingest_loop_, *ingest_, store_ ? &*store_ : nullptr);
     publisher_->SetAlerts(alerting_->Status());
-    server_.emplace(std::move(acceptor), std::move(guard), budget.connections,
-                    Routes(views, [this] { return ingest_->activity().StuckInput(); }));
+    // Each server has its own share, so that exporters cannot keep Prometheus out.
+    const size_t connections = otlp_acceptor ? budget.connections / 2 : budget.connections;
+    server_.emplace(std::move(acceptor), std::move(guard), connections,
+                    WebService{Routes(views, [this] { return ingest_->activity().StuckInput(); })});
+    if (!otlp_acceptor) return;
+    otlp_url_ = UrlOf(*otlp_acceptor, otlp_guard);
+    const ExportSink exports = [this](const OtlpExport& given) { ingest_->Export(given); };
+    otlp_server_.emplace(std::move(*otlp_acceptor), std::move(otlp_guard), connections,
+                         OtlpService(service_loop_, ingest_loop_, exports, log_.Sink()));
   }
 
   void Run() {
@@ -107,6 +122,10 @@ class Agent {
 
  private:
   void BecomeReady() {
+    if (otlp_server_) {
+      otlp_server_->Start();
+      log_.Write(Level::kInfo, "listening for OTLP on " + otlp_url_);
+    }
     server_->Start();
     log_.Write(Level::kInfo, "listening for HTTP on " + url_);
     NotifySystemd("READY=1");
@@ -149,8 +168,10 @@ class Agent {
     try {
       const Config config = LoadConfig(flags_);
       asio::post(service_loop_,
-                 [this, guard = WebGuard(config.web), alerts = AlertSetup(config.alerts)] {
+                 [this, guard = WebGuard(config.web), otlp_guard = WebGuard(config.otlp_access),
+                  alerts = AlertSetup(config.alerts)] {
                    server_->SetGuard(guard);
+                   if (otlp_server_) otlp_server_->SetGuard(otlp_guard);
                    alerting_->Configure(alerts);
                  });
       log_.SetOptions(config.log);
@@ -170,6 +191,7 @@ class Agent {
              {"web.listen_address", now.web.address == then.web.address},
              {"udp.listen_address", now.udp_address == then.udp_address},
              {"udp.receive_buffer_bytes", now.udp_buffer_bytes == then.udp_buffer_bytes},
+             {"otlp.listen_address", now.otlp_address == then.otlp_address},
              {"state.dir", now.state_directory == then.state_directory},
              {"limits.line_bytes", now.defaults.max_line_bytes == then.defaults.max_line_bytes},
              {"limits.remembered_refusals",
@@ -188,12 +210,14 @@ class Agent {
   Config started_with_;
   Log log_;
   std::string url_;
+  std::string otlp_url_;
   std::optional<StateStore> store_;
   std::optional<Ingest> ingest_;
   std::optional<Publisher> publisher_;
   std::optional<Alerting> alerting_;
   uint64_t alerts_revision_ = 0;
   std::optional<WebServer> server_;
+  std::optional<WebServer> otlp_server_;
   std::list<Ticker> tickers_;
   std::promise<void> stopped_;
   std::thread stop_guard_;

@@ -7,8 +7,9 @@
 namespace throttlewatch {
 namespace {
 
-// No pattern can be this: they are absolute.
+// No pattern can be one of these: they are absolute.
 constexpr const char* kUdpInput = "udp";
+constexpr const char* kOtlpInput = "otlp";
 
 }  // namespace
 
@@ -61,7 +62,8 @@ void Ingest::Reconfigure(const Config& config) {
 }
 
 void Ingest::ConfigurePipeline(const Config& config) {
-  std::map<std::string, DecodeOptions> inputs = {{kUdpInput, config.udp_decode}};
+  std::map<std::string, DecodeOptions> inputs = {{kUdpInput, config.udp_decode},
+                                                 {kOtlpInput, config.otlp_decode}};
   for (const InputConfig& input : config.inputs) inputs[input.pattern] = input.decode;
   pipeline_.Configure(inputs, config.defaults);
   pipeline_.tally().SetOptions(config.tally);
@@ -97,6 +99,19 @@ ArrivalClock Ingest::Clock() {
   };
 }
 
+void Ingest::Export(const OtlpExport& given) {
+  if (!otlp_) otlp_.emplace(pipeline_, kOtlpInput, "OTLP export");
+  pipeline_.SetTime(Now());
+  otlp_->Export(given);
+  ++otlp_exports_;
+}
+
+void Ingest::Expire() {
+  pipeline_.SetTime(Now());
+  if (otlp_) otlp_->ReleaseOverdueSpans();
+  pipeline_.tally().Expire(Now());
+}
+
 InputTotals Ingest::CurrentTotals() {
   InputTotals totals = earlier_totals_;
   for (Input* input : inputs_) input->AddTotals(totals);
@@ -105,7 +120,8 @@ InputTotals Ingest::CurrentTotals() {
 
 // Standard input keeps no count of its own, so beside it any counted line may be one of these.
 uint64_t Ingest::FleetingCount() {
-  return CurrentTotals().udp_datagrams + (stdin_ ? pipeline_.tally().revision() : 0);
+  return CurrentTotals().udp_datagrams + otlp_exports_ +
+         (stdin_ ? pipeline_.tally().revision() : 0);
 }
 
 uint64_t Ingest::Revision() {
@@ -143,6 +159,7 @@ Capture Ingest::Take(Audience audience, const std::function<bool(uint64_t)>& is_
 
 void Ingest::Drain() {
   for (Input* input : inputs_) input->Drain();
+  if (otlp_) otlp_->Flush(true);
 }
 
 }  // namespace throttlewatch

@@ -47,7 +47,10 @@ class Ingest {
   // Any thread may use it.
   const Activity& activity() const { return *tailer_->activity(); }
 
-  void Expire() { pipeline_.tally().Expire(Now()); }
+  // Throws BadExport.
+  void Export(const OtlpExport& given);
+
+  void Expire();
   void SetAlerts(std::shared_ptr<const AlertStatus> alerts) { alerts_ = std::move(alerts); }
   void SetReloadSucceeded(bool succeeded) { reload_succeeded_ = succeeded; }
 
@@ -73,6 +76,8 @@ class Ingest {
   InputTotals earlier_totals_;  // from before this run
 
   Pipeline pipeline_;
+  std::optional<Source> otlp_;
+  uint64_t otlp_exports_ = 0;
   std::optional<Tailer> tailer_;
   std::optional<FileInput> files_;
   std::optional<StdinInput> stdin_;

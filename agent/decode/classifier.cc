@@ -46,9 +46,9 @@ Cause Classifier::Classify(const Record& record) {
   record_ = &record;
   format_ = nullptr;
   event_.kind = NamedKind();
-  if (event_.kind == Kind::kNone || formats_.has_user_formats()) {
-    format_ = formats_.Read(record, event_.kind == Kind::kNone);
-  }
+  // The built-in formats describe tools' lines, which neither our own events nor spans are.
+  const bool built_in_too = event_.kind == Kind::kNone && !record.is_span;
+  if (built_in_too || formats_.has_user_formats()) format_ = formats_.Read(record, built_in_too);
   if (format_ != nullptr) {
     event_.kind = NamedKind();
     if (fields().Has(Field::kHeaders))
@@ -70,8 +70,8 @@ Classifier::Decision Classifier::IgnoredByItsFormat() {
 }
 
 Classifier::Decision Classifier::RepeatsAnotherLine() {
-  if (format_ == nullptr || !format_->repeats) return std::nullopt;
-  if (event_.kind != Kind::kRateLimitHit) {
+  if (!Repeats()) return std::nullopt;
+  if (event_.kind != Kind::kRateLimitHit || format_ == nullptr) {
     return TakeAsMention(Search::kMessageToo) ? Cause::kCounted : Cause::kIgnoredFormat;
   }
   MakeMention({.wording = WordingOf(*format_)});
@@ -84,6 +84,11 @@ Classifier::Decision Classifier::NamesAnEvent() {
   if (format_ != nullptr && format_->written_by == LogFormat::Writer::kLibrary) {
     event_.witness = Witness::kLibrary;
     event_.wording = WordingOf(*format_);
+  }
+  // A hook sits inside the HTTP library, so the program's own line may tell of the same attempt.
+  if (fields().Has(Field::kHook) && event_.IsAttempt()) {
+    event_.witness = Witness::kLibrary;
+    event_.wording = Wording::OfFormat(Hash("hook"));
   }
   if (event_.kind == Kind::kOutOfCredit) MakeOutOfCreditMention();
   if (!event_.IsAttempt() || event_.out_of_credit) return Cause::kCounted;
@@ -156,7 +161,7 @@ Classifier::Decision Classifier::IsARecord() {
     return may_be_mention && TakeAsMention(search) ? Cause::kCounted : Cause::kNoTarget;
   }
   event_.kind = Kind::kRequest;
-  event_.logs_every_attempt = (fields().traits & kEveryAttempt) != 0;
+  event_.logs_every_attempt = (fields().traits & kEveryAttempt) != 0 || record_->is_span;
   if (format_ != nullptr && format_->written_by == LogFormat::Writer::kLibrary) {
     event_.witness = Witness::kLibrary;
     event_.wording = WordingOf(*format_);
@@ -301,7 +306,7 @@ void Classifier::MakeMention(const RefusalEvidence& evidence) {
   event_.refused = evidence.rate_limited;
   event_.out_of_credit = evidence.out_of_credit;
   event_.logs_every_attempt = false;
-  event_.only_repeats = format_ != nullptr && format_->repeats;
+  event_.only_repeats = Repeats();
   event_.status_is_assumed = event_.status == 0;
   if (event_.status_is_assumed && event_.refused) event_.status = kTooManyRequests;
   earlier_statuses_ = {};

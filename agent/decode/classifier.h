@@ -46,6 +46,7 @@ class Classifier {
   Decision GivesTokenUsage();
 
   Fields& fields() const { return record_->fields; }
+  bool Repeats() const { return record_->repeats || (format_ != nullptr && format_->repeats); }
   Kind NamedKind();
   void ReadStatus();
   bool ProxyCalledNoUpstream() const;

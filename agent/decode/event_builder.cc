@@ -34,6 +34,7 @@ constexpr double kAmbiguousRetryAfter = 1000;
   if (fields.HasAny(Field::kTokens, Field::kInputTokens, Field::kOutputTokens)) ReadTokens();
   if (event_.IsAttempt()) {
     ReadAttempt();
+    if (fields.HasAny(Field::kHook, Field::kAwsAttempt)) ReadHookFields();
     ReadLimits();
     if (!classifier_.earlier_statuses().empty()) EmitAttempts(listener);
   }
@@ -85,6 +86,22 @@ void EventBuilder::ReadAttempt() {
     event_.duration_seconds = values_.Span(Field::kDuration, false, Cause::kDurationUnit);
   }
   event_.batch_size = values_.Amount(Field::kBatchSize);
+}
+
+[[gnu::noinline]] void EventBuilder::ReadHookFields() {
+  event_.from_hook = !values_.Take(Field::kHook).empty();
+  event_.library_logs_it = !values_.Take(Field::kLibraryLogsIt).empty();
+  // AWS's SDKs send "ttl=20270102T100000Z; attempt=2; max=5".
+  double most_attempts = kUnknown;
+  for (std::string_view rest = values_.Take(Field::kAwsAttempt); !rest.empty();) {
+    std::string_view value = Trim(TakeUntil(rest, ';'));
+    const std::string_view name = TakeUntil(value, '=');
+    const double number = ParseAmount(value);
+    if (name == "attempt" && number <= kMaxAttempt) event_.attempt = static_cast<int>(number);
+    if (name == "max") most_attempts = number;
+  }
+  if (event_.attempt > 1 && event_.attempt >= most_attempts && event_.Failed())
+    event_.gave_up = true;
 }
 
 [[gnu::noinline]] void EventBuilder::ReadTokens() {

@@ -32,6 +32,7 @@ class EventBuilder {
  private:
   void ReadTimeAndCount(const Record& record);
   void ReadAttempt();
+  void ReadHookFields();
   void ReadTokens();
   void ReadLimits();
   void ReadPlainQuota();

@@ -73,6 +73,7 @@ inline void IdentityReader::ReadService(const Envelope& envelope) {
   std::string_view service = names_upstream ? "" : Trim(values_.Take(Field::kService));
   if (service.empty()) service = options_.service;
   if (service.empty()) {
+    event_.service_is_guessed = true;
     service = WeakService(fields);
     values_.Take(WeakServiceField(fields));
   }

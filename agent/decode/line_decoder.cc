@@ -4,6 +4,7 @@
 
 #include "common/line_sink.h"
 #include "common/text.h"
+#include "otlp/json_export.h"
 
 namespace throttlewatch {
 namespace {
@@ -65,10 +66,12 @@ bool LineDecoder::unfinished() const {
   const auto holds = [](const Channel& channel) {
     return channel.objects.open() || channel.parts.open();
   };
-  return own_.objects.open() || holds(outputs_[0]) || holds(outputs_[1]);
+  return own_.objects.open() || holds(outputs_[0]) || holds(outputs_[1]) ||
+         (exports_ != nullptr && HoldsSpans());
 }
 
 void LineDecoder::Flush(bool at_end) {
+  ReleaseSpans(Held::kAll);
   for (Channel* channel : {&own_, outputs_.data(), &outputs_[1]}) {
     if (at_end && channel->parts.open()) {
       Payload payload{.envelope = {.needs_target = true}};
@@ -121,6 +124,8 @@ bool LineDecoder::HasWholeObject(std::string_view line) {
   }
   return is_line && ObjectSplitter::Starts(text) ? StartList(payload) : DecodeText(payload);
 }
+
+LineDecoder::Next LineDecoder::DecodeInnerLayer(Payload& payload) { return DecodeLayer(payload); }
 
 LineDecoder::Next LineDecoder::DecodeText(Payload& payload) {
   if (payload.channel == &own_ && payload.shape == Payload::Shape::kLine) {
@@ -196,6 +201,10 @@ inline LineDecoder::Next LineDecoder::DecodeObject(Payload& payload, std::string
   Cause cause = dialect_->builder_.Build(record, listener_);
   if (cause == Cause::kNoEvent) {
     if (record.holds_record) return Unwrap(payload, fields);
+    if (BeginsAsJsonExport(object) && payload.shape != Payload::Shape::kMessage &&
+        payload.depth + 1U < Dialect::kMaxDepth) {
+      return DecodeExportInLine(payload, object);
+    }
     if (const auto list = ListOfRecords(object); list && payload.shape == Payload::Shape::kLine) {
       payload.text = *list;
       return StartList(payload);

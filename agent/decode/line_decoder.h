@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <string>
 
 #include "common/time.h"
@@ -15,6 +16,7 @@
 #include "decode/object_splitter.h"
 #include "decode/part_joiner.h"
 #include "decode/text_stream.h"
+#include "otlp/export.h"
 
 namespace throttlewatch {
 
@@ -23,7 +25,7 @@ class Dialect {
  public:
   // `now` must outlive it.
   Dialect(DecodeOptions options, const Time& now)
-      : options_(std::move(options)), keys_(options_), builder_(options_, keys_, now) {}
+      : options_(std::move(options)), now_(now), keys_(options_), builder_(options_, keys_, now) {}
 
   const DecodeOptions& options() const { return options_; }
 
@@ -40,6 +42,7 @@ class Dialect {
   };
 
   DecodeOptions options_;
+  const Time& now_;
   KeyTable keys_;
   EventBuilder builder_;
   std::array<Layer, kMaxDepth> layers_;
@@ -57,7 +60,14 @@ class LineDecoder {
   // `line` must be padded (kLinePadding).
   void Decode(std::string_view line);
 
-  // Whether it holds part of a record.
+  // Throws BadExport, and then has counted nothing. `depth` is how many JSON envelopes it was in.
+  void DecodeExport(const OtlpExport& given, uint8_t depth = 0);
+
+  // Counts the spans that await their parents: see ExportDecoder.
+  enum class Held { kOverdue, kAll };
+  void ReleaseSpans(Held which);
+
+  // Whether it holds part of a record, or such a span.
   bool unfinished() const;
 
   // Gives up on an unfinished object, and if `at_end`, on a container's parts too.
@@ -71,6 +81,10 @@ class LineDecoder {
 
  private:
   struct Channel;
+  class Exports;
+  struct ExportsDeleter {
+    void operator()(Exports* exports) const;
+  };
 
   // A piece of text that is yet to be decoded, and where it was found.
   struct Payload {
@@ -106,6 +120,9 @@ class LineDecoder {
 
   void DecodeAll(Payload& payload);
   Next DecodeLayer(Payload& payload);
+  Next DecodeInnerLayer(Payload& payload);
+  Next DecodeExportInLine(const Payload& payload, std::string_view object);
+  bool HoldsSpans() const;
   Next DecodeText(Payload& payload);
   Next DecodeProse(Payload& payload);
   Next DecodeObject(Payload& payload, std::string_view object, const TextLine* line);
@@ -124,6 +141,7 @@ class LineDecoder {
   Channel own_;
   std::array<Channel, 2> outputs_;  // standard output and standard error
   int open_lists_ = 0;
+  std::unique_ptr<Exports, ExportsDeleter> exports_;  // made for the first export
 };
 
 }  // namespace throttlewatch

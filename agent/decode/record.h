@@ -34,6 +34,8 @@ struct Record {
   const TextLine* text = nullptr;  // null for a JSON line
   const Fields* outer = nullptr;   // of the JSON line in whose message this record was found
   bool holds_record = false;       // its message has an object in it, which will be read next
+  bool is_span = false;            // so a success would have one too
+  bool repeats = false;            // other records have told of its attempts
 };
 
 }  // namespace throttlewatch

@@ -15,7 +15,8 @@ constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
     "error",        "headers",         "provider",   "model",      "key_id",      "tokens",
     "input_tokens", "output_tokens",   "attempt_id", "retry_of",   "method",      "client_address",
     "is_retry",     "gave_up",         "inbound",    "own_answer", "level",       "logger name",
-    "systemd unit", "syslog tag",      "stream",     "user agent",
+    "systemd unit", "syslog tag",      "stream",     "user agent", "AWS attempt", "hook",
+    "logged twice",
 };
 
 constexpr auto kSpellings = std::to_array<Spelling>({
@@ -57,6 +58,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"http.host", kHost},
     {"server.address", kHost},
     {"url.domain", kHost},
+    {"net.peer.name", kHost},
 
     {"request_uri", kPath},
     {"uri", kPath},
@@ -94,6 +96,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"usage.total_tokens", kTokens},
     {"response.usage.total_tokens", kTokens},
     {"usageMetadata.totalTokenCount", kTokens},
+    {"usage.totalTokenCount", kTokens},
     {"input_tokens", kInputTokens},
     {"prompt_tokens", kInputTokens},
     {"tokens.input", kInputTokens},
@@ -102,7 +105,9 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"response.usage.input_tokens", kInputTokens},
     {"response.usage.prompt_tokens", kInputTokens},
     {"usageMetadata.promptTokenCount", kInputTokens},
+    {"usage.promptTokenCount", kInputTokens},
     {"gen_ai.usage.input_tokens", kInputTokens},
+    {"gen_ai.usage.prompt_tokens", kInputTokens},
     {"output_tokens", kOutputTokens},
     {"completion_tokens", kOutputTokens},
     {"tokens.output", kOutputTokens},
@@ -111,7 +116,9 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"response.usage.output_tokens", kOutputTokens},
     {"response.usage.completion_tokens", kOutputTokens},
     {"usageMetadata.candidatesTokenCount", kOutputTokens},
+    {"usage.candidatesTokenCount", kOutputTokens},
     {"gen_ai.usage.output_tokens", kOutputTokens},
+    {"gen_ai.usage.completion_tokens", kOutputTokens},
 
     {"status_code", kStatus},
     {"http_status", kStatus},
@@ -164,6 +171,11 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"RetryAttempts", kRetryCount},
     {"ResponseMetadata.RetryAttempts", kRetryCount},
     {"http.request.resend_count", kRetryCount},
+    {"http.resend_count", kRetryCount},
+    {"request_headers.x-stainless-retry-count", kRetryCount},
+    {"http.request.header.x-stainless-retry-count", kRetryCount},
+    {"request_headers.amz-sdk-request", kAwsAttempt},
+    {"http.request.header.amz-sdk-request", kAwsAttempt},
 
     {"OriginDuration", kDuration, 0, 1e-9},
     {"event.duration", kDuration, 0, 1e-9},
@@ -205,10 +217,13 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"SYSLOG_IDENTIFIER", kTag, kTopLevelOnly | kJournalKey},
     {"programname", kTag, kTopLevelOnly},
     {"stream", kStream, kTopLevelOnly},
+    {"throttlewatch_hook", kHook, kTopLevelOnly},
+    {"library_logs_it", kLibraryLogsIt, kTopLevelOnly},
 
     {"method", kMethod},
     {"request.method", kMethod},
     {"http.method", kMethod},
+    {"http.request.method", kMethod},
 
     // Behind a load balancer, only the forwarded address shows who the client was.
     {"x_forwarded_for", kClientAddress},
@@ -278,6 +293,8 @@ constexpr auto kHeaderPrefixes = std::to_array<std::string_view>({
     "hidden_params.additional_headers",
     "http.response.headers",
     "http.response.header",
+    "rpc.response.metadata",
+    "rpc.grpc.response.metadata",
     "upstream_http_",
     "sent_http_",
     "origin_",

@@ -56,6 +56,9 @@ enum class Field : uint8_t {
   kTag,
   kStream,
   kUserAgent,
+  kAwsAttempt,  // "attempt=2; max=5"
+  kHook,
+  kLibraryLogsIt,
   kNone,
 };
 

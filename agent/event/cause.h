@@ -37,6 +37,7 @@ enum class Cause : uint8_t {
   kIgnoredFormat,
   kTunnel,
   kRetryAfterGuessed,
+  kExporterCall,
 };
 
 struct CauseInfo {
@@ -86,6 +87,7 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {"retry_after_guessed", Result::kRemark,
      "it has no unit and was taken for seconds, so retries are not judged early by it; set "
      "`units: {retry_after: s}` (or ms, us, ns) on the input"},
+    {"exporter_call", Result::kIgnored, "it is the span of an OpenTelemetry exporter's own call"},
 });
 
 constexpr const CauseInfo& Describe(Cause cause) { return kCauses[static_cast<size_t>(cause)]; }

@@ -83,9 +83,12 @@ struct Event {
   bool time_is_borrowed = false;        // from an earlier line, as for a stack trace
   bool only_repeats = false;            // a mention that counts only if a line accounts for it
   bool announces_retry = false;         // a mention that says the call will be tried again
-  Wording wording;                      // of a mention or a library's line
-  int status = 0;                       // 0: none
-  int attempt = 0;                      // from 1; 0: none
+  bool from_hook = false;
+  bool library_logs_it = false;  // the hook expects the library's own line about this attempt too
+  bool service_is_guessed = false;  // neither the line nor the config names it
+  Wording wording;                  // of a mention or a library's line
+  int status = 0;                   // 0: none
+  int attempt = 0;                  // from 1; 0: none
   uint64_t count = 1;
   std::string_view service;
   std::string_view name;  // the api, queue or cache

@@ -1,6 +1,23 @@
 # The lines that HTTP libraries and SDKs write by themselves. docs/custom-formats.md explains the
 # keys. The first format that matches a line reads it, and the files are read in order of name.
 formats:
+  # Our hooks tell of an attempt as soon as its headers come, and of its error codes when the program
+  # has read its body.
+  - name: hook-error-codes
+    when: {throttlewatch_hook: '*'}
+    repeats: true
+    samples:
+      - line: |-
+          {"throttlewatch_hook":"python","event":"api_request","url":"https://db.example.com/","status":400}
+          {"throttlewatch_hook":"python","url":"https://db.example.com/","status":400,"errors":[{"code":"ThrottlingException"}]}
+        requests: 1
+        rate_limited: 1
+      - line: |-
+          {"throttlewatch_hook":"node","event":"api_request","url":"https://git.example.com/graphql","status":200}
+          {"throttlewatch_hook":"node","url":"https://git.example.com/graphql","status":200,"errors":[{"code":"RATE_LIMITED"}]}
+        requests: 1
+        rate_limited: 1
+
   - name: httpx
     contains: 'HTTP Request: '
     match: 'HTTP Request: [A-Z]+ (?P<url>\S+) "HTTP/[\d.]+ (?P<status>\d{3})'

@@ -104,10 +104,13 @@ Task<void> Connection::StartTls(std::shared_ptr<TlsContext> context, std::string
 }
 
 Task<error_code> Connection::ReadMore() {
-  constexpr size_t kStep = 4096;
+  // Most connections only ever get a short request, and should not each hold a large buffer.
+  constexpr size_t kSmallestStep = 4096;
+  constexpr size_t kLargestStep = 65536;
+  const size_t step = std::clamp(read_bytes_ * 2, kSmallestStep, kLargestStep);
   const size_t held = unread_.size();
-  unread_.resize(held + kStep);
-  const auto space = asio::buffer(&unread_[held], kStep);
+  unread_.resize(held + step);
+  const auto space = asio::buffer(&unread_[held], step);
   error_code error;
   auto token = asio::redirect_error(asio::use_awaitable, error);
   size_t size = 0;
@@ -117,6 +120,7 @@ Task<error_code> Connection::ReadMore() {
     size = co_await socket_.async_read_some(space, token);
   }
   unread_.resize(held + size);
+  read_bytes_ = size;
   co_return error;
 }
 
@@ -137,6 +141,9 @@ Task<void> Connection::ParseSome(Parser& parser) {
   error_code error = http::error::need_more;
   if (!unread_.empty()) unread_.erase(0, parser.put(asio::buffer(unread_), error));
   if (error == http::error::need_more) {
+    // The parser has no limit of its own on the line that begins a chunk.
+    constexpr size_t kLongestUnparsed = size_t{256} << 10;
+    if (unread_.size() > kLongestUnparsed) throw system_error(http::error::header_limit);
     error = co_await ReadMore();
     const bool ended = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
     if (ended && parser.is_header_done()) parser.put_eof(error);
@@ -146,7 +153,14 @@ Task<void> Connection::ParseSome(Parser& parser) {
 
 Task<void> Connection::ReadSome(http::basic_parser<false>& response) { return ParseSome(response); }
 
-Task<void> Connection::Read(http::basic_parser<true>& request) { return Parse(request, false); }
+Task<void> Connection::ReadSome(http::basic_parser<true>& request) { return ParseSome(request); }
+
+Task<void> Connection::ReadHead(http::basic_parser<true>& request) { return Parse(request, true); }
+
+Task<void> Connection::DiscardRest() {
+  socket_.shutdown(asio::socket_base::shutdown_send);
+  for (error_code error; !error; unread_.clear()) error = co_await ReadMore();
+}
 
 Task<void> Connection::Read(http::basic_parser<false>& response, bool head_only) {
   return Parse(response, head_only);

@@ -39,11 +39,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // Waits until there is something to read.
   Task<void> Fill();
 
-  Task<void> Read(boost::beast::http::basic_parser<true>& request);
+  Task<void> ReadHead(boost::beast::http::basic_parser<true>& request);
   Task<void> Read(boost::beast::http::basic_parser<false>& response, bool head_only);
-  // Goes one step further with a response that is not yet done.
+  // Goes one step further with a message that is not yet done.
+  Task<void> ReadSome(boost::beast::http::basic_parser<true>& request);
   Task<void> ReadSome(boost::beast::http::basic_parser<false>& response);
   Task<void> Write(std::string_view bytes);
+
+  // Says that nothing more will be written, and reads until the other end closes too.
+  Task<void> DiscardRest();
 
  private:
   struct Tls;
@@ -58,6 +62,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   boost::asio::steady_timer deadline_;
   std::unique_ptr<Tls> tls_;
   std::string unread_;
+  size_t read_bytes_ = 0;  // how many the last read gave
   bool timed_out_ = false;
 };
 

@@ -1,11 +1,17 @@
 #include "http/gzip.h"
 
+#include <array>
 #include <new>
 
 #include "common/number.h"
 #include "common/text.h"
 
 namespace throttlewatch {
+namespace {
+
+constexpr int kWindowWithGzipHeader = 15 + 16;
+
+}  // namespace
 
 bool AcceptsGzip(std::string_view header) {
   while (!header.empty()) {
@@ -18,7 +24,6 @@ bool AcceptsGzip(std::string_view header) {
 }
 
 Gzip::Gzip() {
-  constexpr int kWindowWithGzipHeader = 15 + 16;
   if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, kWindowWithGzipHeader, 8,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
@@ -38,6 +43,24 @@ std::string Gzip::Compress(std::string piece, bool last) {
     out.resize(out.size() - stream_.avail_out);
   } while (stream_.avail_out == 0);
   return out;
+}
+
+Gunzip::Gunzip() {
+  if (inflateInit2(&stream_, kWindowWithGzipHeader) != Z_OK) throw std::bad_alloc();
+}
+
+bool Gunzip::Inflate(std::string_view& piece, std::string& out) {
+  if (is_whole() && piece.empty()) return false;
+  if (is_whole()) inflateReset(&stream_);  // another member follows
+  std::array<char, size_t{64} << 10> inflated;
+  stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(piece.data()));
+  stream_.avail_in = static_cast<uInt>(piece.size());
+  stream_.next_out = reinterpret_cast<Bytef*>(inflated.data());
+  stream_.avail_out = inflated.size();
+  state_ = inflate(&stream_, Z_NO_FLUSH);
+  out.append(inflated.data(), inflated.size() - stream_.avail_out);
+  piece.remove_prefix(piece.size() - stream_.avail_in);
+  return !is_damaged() && (stream_.avail_out == 0 || !piece.empty());
 }
 
 }  // namespace throttlewatch

@@ -1,4 +1,4 @@
-// Compresses one response, a piece at a time. One thread; about 256 KiB.
+// Compresses one response, or inflates one request, a piece at a time. One thread; about 256 KiB.
 #pragma once
 
 #include <zlib.h>
@@ -23,6 +23,25 @@ class Gzip {
 
  private:
   z_stream stream_{};
+};
+
+class Gunzip {
+ public:
+  Gunzip();
+  ~Gunzip() { inflateEnd(&stream_); }
+  Gunzip(const Gunzip&) = delete;
+  Gunzip& operator=(const Gunzip&) = delete;
+
+  // Takes from the start of `piece`, and appends at most 64 KiB to `out`. Returns whether to call
+  // it again before the next piece.
+  bool Inflate(std::string_view& piece, std::string& out);
+
+  bool is_damaged() const { return state_ != Z_OK && state_ != Z_BUF_ERROR && !is_whole(); }
+  bool is_whole() const { return state_ == Z_STREAM_END; }
+
+ private:
+  z_stream stream_{};
+  int state_ = Z_OK;
 };
 
 }  // namespace throttlewatch

@@ -48,6 +48,10 @@ ip::tcp::acceptor ListenTcp(boost::asio::io_context& loop, const Address& addres
   return Bind<ip::tcp::acceptor>(loop, address, "HTTP", "--web.listen-address");
 }
 
+ip::tcp::acceptor ListenOtlp(boost::asio::io_context& loop, const Address& address) {
+  return Bind<ip::tcp::acceptor>(loop, address, "OTLP", "--otlp.listen-address");
+}
+
 ip::udp::socket ListenUdp(boost::asio::io_context& loop, const Address& address) {
   return Bind<ip::udp::socket>(loop, address, "UDP",
                                "--udp.listen-address, which may also be \"off\"");

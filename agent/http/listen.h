@@ -10,6 +10,7 @@
 namespace throttlewatch {
 
 boost::asio::ip::tcp::acceptor ListenTcp(boost::asio::io_context& loop, const Address& address);
+boost::asio::ip::tcp::acceptor ListenOtlp(boost::asio::io_context& loop, const Address& address);
 boost::asio::ip::udp::socket ListenUdp(boost::asio::io_context& loop, const Address& address);
 
 // With the port that the kernel chose, if 0 was asked for.

@@ -14,6 +14,7 @@
 
 #include "common/text.h"
 #include "http/base64.h"
+#include "http/body_reader.h"
 #include "http/connection.h"
 #include "http/gzip.h"
 #include "http/tls.h"
@@ -28,7 +29,6 @@ using Steady = std::chrono::steady_clock;
 using HttpRequest = http::request<http::string_body>;
 
 constexpr uint32_t kMaxHeaderBytes = 16384;
-constexpr uint64_t kMaxBodyBytes = 4096;
 constexpr size_t kMaxAgentBytes = 128;
 constexpr size_t kPieceBytes = size_t{64} << 10;
 constexpr auto kClientPatience = 10s;  // to send a request, or to take a piece of a response
@@ -64,7 +64,7 @@ std::string FormatHead(const WebResponse& response, bool keep_alive) {
 
 }  // namespace
 
-WebGuard::WebGuard(const WebOptions& options)
+WebGuard::WebGuard(const WebAccess& options)
     : tls(options.certificate_file.empty() ? nullptr
                                            : ServerTls(options.certificate_file, options.key_file)),
       basic(Base64(options.basic_credentials)),
@@ -74,11 +74,11 @@ WebGuard::WebGuard(const WebOptions& options)
 class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
  public:
   Sessions(asio::ip::tcp::acceptor acceptor, WebGuard guard, size_t max_connections,
-           WebHandler handler)
+           WebService service)
       : acceptor_(std::move(acceptor)),
         guard_(std::move(guard)),
         max_connections_(max_connections),
-        handler_(std::move(handler)) {}
+        service_(std::move(service)) {}
 
   void Start() {
     asio::co_spawn(acceptor_.get_executor(), Accept(shared_from_this()), asio::detached);
@@ -138,23 +138,43 @@ class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
     for (bool keep_alive = true; keep_alive; client.Await(kIdleTime)) {
       co_await connection.Fill();
       client.Await(kClientPatience);
-      http::request_parser<http::string_body> parser;
+      RequestParser parser;
       parser.header_limit(kMaxHeaderBytes);
-      parser.body_limit(kMaxBodyBytes);
-      WebResponse response;
-      try {
-        co_await connection.Read(parser);
-      } catch (const boost::system::system_error& error) {
-        response.status = error.code() == http::error::header_limit ? 431 : 400;
-      }
-      keep_alive = response.status == 200 && parser.get().version() == 11 && parser.keep_alive();
-      client.awaited_since = Steady::time_point::max();
-      if (response.status == 200) response = co_await Answer(client, parser.get());
+      parser.body_limit(UINT64_MAX);  // BodyReader has the limit
+      WebResponse response = co_await ReadAndAnswer(client, parser);
+      const bool was_read = parser.is_done();
+      keep_alive = was_read && parser.get().version() == 11 && parser.keep_alive();
       co_await Send(client, parser.get(), std::move(response), keep_alive);
+      if (was_read) continue;
+      // Closing with bytes unread would reset the connection, and the client would miss the answer.
+      client.Await(kClientPatience);
+      co_await connection.DiscardRest();
     }
   }
 
-  Task<WebResponse> Answer(const Client& client, const HttpRequest& request) {
+  Task<WebResponse> ReadAndAnswer(Client& client, RequestParser& parser) {
+    WebRequest asked;
+    BodyReader body(service_.most_body_bytes, body_bytes_);
+    try {
+      co_await client.connection->ReadHead(parser);
+      asked = Describe(client, parser.get());
+      Admit(asked, parser.get());
+      if (TakesPost()) asked.body = co_await body.Read(*client.connection, parser);
+    } catch (const RefusedRequest& refused) {
+      co_return Refuse(asked, refused.status, refused.what());
+    } catch (const boost::system::system_error& error) {
+      if (error.code().category() != make_error_code(http::error::bad_method).category()) throw;
+      const int status = error.code() == http::error::header_limit ? kHeadersTooLarge : kBadRequest;
+      co_return Refuse(asked, status, "the request is not valid HTTP/1.1; gRPC is not spoken here");
+    }
+    client.awaited_since = Steady::time_point::max();
+    client.connection->CloseAfter(kClientPatience);
+    co_return co_await Handle(std::move(asked));
+  }
+
+  bool TakesPost() const { return service_.most_body_bytes > 0; }
+
+  static WebRequest Describe(const Client& client, const HttpRequest& request) {
     const std::string_view target(request.target().data(), request.target().size());
     WebRequest asked;
     asked.path = target.substr(0, target.find('?'));
@@ -162,25 +182,48 @@ class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
     asked.client = client.connection->socket().remote_endpoint().address().to_string();
     asked.client += CutUtf8(HeaderText(request, "User-Agent"), kMaxAgentBytes);
     asked.connection = client.number;
-    const auto response = std::make_shared<WebResponse>();
-    if (request.method() != http::verb::get && request.method() != http::verb::head) {
-      response->status = 405;
-      response->headers.emplace_back("Allow", "GET, HEAD");
-    } else if (!asked.path.starts_with("/-/") &&
-               !Admits(guard_, HeaderText(request, "Authorization"))) {
-      response->status = 401;
-      response->headers.emplace_back(
-          "WWW-Authenticate", guard_.basic.empty() ? "Bearer" : "Basic realm=\"throttlewatch\"");
-    } else {
-      const auto answered =
-          std::make_shared<asio::steady_timer>(acceptor_.get_executor(), Steady::time_point::max());
-      handler_(asked, [response, answered](WebResponse given) {
-        *response = std::move(given);
-        answered->expires_at(Steady::time_point::min());
-      });
-      boost::system::error_code cancelled;
-      co_await answered->async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+    asked.content_type = HeaderText(request, "Content-Type");
+    return asked;
+  }
+
+  // Throws RefusedRequest.
+  void Admit(const WebRequest& asked, const HttpRequest& request) const {
+    const http::verb method = request.method();
+    const bool is_get = method == http::verb::get || method == http::verb::head;
+    if (TakesPost() ? method != http::verb::post : !is_get) {
+      throw RefusedRequest(kMethodNotAllowed, "the method is not allowed");
     }
+    const bool is_health_check = is_get && asked.path.starts_with("/-/");
+    if (!is_health_check && !Admits(guard_, HeaderText(request, "Authorization"))) {
+      throw RefusedRequest(kUnauthorized, "the Authorization header is missing or wrong");
+    }
+  }
+
+  WebResponse Refuse(const WebRequest& asked, int status, const std::string& reason) const {
+    WebResponse response =
+        service_.refuse ? service_.refuse(asked, status, reason) : WebResponse{.status = status};
+    if (status == kMethodNotAllowed) {
+      response.headers.emplace_back("Allow", TakesPost() ? "POST" : "GET, HEAD");
+    } else if (status == kUnauthorized) {
+      response.headers.emplace_back(
+          "WWW-Authenticate", guard_.basic.empty() ? "Bearer" : "Basic realm=\"throttlewatch\"");
+    }
+    return response;
+  }
+
+  Task<WebResponse> Handle(WebRequest asked) {
+    const auto response = std::make_shared<WebResponse>();
+    const auto answered =
+        std::make_shared<asio::steady_timer>(acceptor_.get_executor(), Steady::time_point::max());
+    // The handler may keep its function on another thread, where a timer must not be destroyed.
+    service_.handle(std::move(asked),
+                    [response, weak = std::weak_ptr(answered)](WebResponse given) {
+                      *response = std::move(given);
+                      if (const auto timer = weak.lock())
+                        timer->expires_at(Steady::time_point::min());
+                    });
+    boost::system::error_code cancelled;
+    co_await answered->async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
     co_return std::move(*response);
   }
 
@@ -189,7 +232,8 @@ class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
   static Task<void> Send(Client& client, const HttpRequest& request, WebResponse response,
                          bool keep_alive) {
     std::optional<Gzip> gzip;
-    if (response.status == 200 && AcceptsGzip(HeaderText(request, "Accept-Encoding"))) {
+    const bool has_body = !response.body.empty() || response.more;
+    if (response.status == kOk && has_body && AcceptsGzip(HeaderText(request, "Accept-Encoding"))) {
       gzip.emplace();
       response.headers.emplace_back("Content-Encoding", "gzip");
     }
@@ -223,15 +267,16 @@ class WebServer::Sessions : public std::enable_shared_from_this<Sessions> {
   asio::ip::tcp::acceptor acceptor_;
   WebGuard guard_;
   size_t max_connections_;
-  WebHandler handler_;
+  WebService service_;
+  size_t body_bytes_ = 0;  // of all the requests in hand
   std::list<Client> clients_;
   uint64_t connections_ = 0;
 };
 
 WebServer::WebServer(asio::ip::tcp::acceptor acceptor, WebGuard guard, size_t max_connections,
-                     WebHandler handler)
+                     WebService service)
     : sessions_(std::make_shared<Sessions>(std::move(acceptor), std::move(guard), max_connections,
-                                           std::move(handler))) {}
+                                           std::move(service))) {}
 
 void WebServer::Start() { sessions_->Start(); }
 void WebServer::SetGuard(WebGuard guard) { sessions_->SetGuard(std::move(guard)); }

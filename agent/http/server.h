@@ -1,5 +1,6 @@
-// The HTTP server: GET and HEAD, with optional TLS and authentication. It bounds connections,
-// header size and the time that a client may keep it waiting. It belongs to its acceptor's loop.
+// The HTTP server: GET and HEAD, or else POST, with optional TLS and authentication. It bounds
+// connections, sizes and the time that a client may keep it waiting. It belongs to its acceptor's
+// loop.
 #pragma once
 
 #include <boost/asio/ip/tcp.hpp>
@@ -14,7 +15,7 @@ class TlsContext;
 
 // What guards the server. Making one reads the certificate, and may throw UserError.
 struct WebGuard {
-  explicit WebGuard(const WebOptions& options);
+  explicit WebGuard(const WebAccess& options);
 
   std::shared_ptr<TlsContext> tls;
   std::string basic;  // in Base64
@@ -24,7 +25,7 @@ struct WebGuard {
 class WebServer {
  public:
   WebServer(boost::asio::ip::tcp::acceptor acceptor, WebGuard guard, size_t max_connections,
-            WebHandler handler);
+            WebService service);
 
   void Start();
 

@@ -22,7 +22,8 @@ test::Arguments Prepare(const ProgramTraits& traits, const Site& site, const Wor
 Contender::Contender(Program program, const Workload& workload)
     : traits_(TraitsOf(program)),
       site_{.http_port = test::FreePort(),
-            .udp_port = test::PortOf(test::Occupy(test::Transport::kUdp))},
+            .udp_port = test::PortOf(test::Occupy(test::Transport::kUdp)),
+            .otlp_port = test::FreePort()},
       process_(Prepare(traits_, site_, workload), site_.dir.path()),
       meter_(process_.pid()) {
   WaitUntilReady();

@@ -16,6 +16,8 @@ enum class Figure {
   kLosslessRate,
   kAtSenderLimit,  // 1 if the lossless rate is all that the sender could offer
   kDatagramCost,
+  kCallCost,
+  kStartCost,
   kScrapeTime,
   kScrapeSize,
   kStall,

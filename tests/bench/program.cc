@@ -37,6 +37,9 @@ test::Arguments AgentCommand(const std::string& executable, const Site& site,
       "--udp.listen-address=" + (workload.udp ? fmt::format("127.0.0.1:{}", site.udp_port) : "off"),
       workload.state ? "--state-dir=" + site.dir / "state" : "--no-state"};
   if (!workload.udp) command.push_back(site.Logs(workload.files));
+  if (!workload.otlp.empty()) {
+    command.push_back(fmt::format("--otlp.listen-address=127.0.0.1:{}", site.otlp_port));
+  }
   if (workload.callers > 0) {
     const std::string config = site.dir / "config.yml";
     test::WriteFile(config, fmt::format("limits:\n  callers: {0}\n  callers_per_service: {0}\n",

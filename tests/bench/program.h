@@ -13,11 +13,12 @@ namespace throttlewatch::bench {
 
 enum class Program { kAgent, kFluentBit, kMtail };
 
-// Where one start of a program reads and listens. Both ports are on 127.0.0.1.
+// Where one start of a program reads and listens. The ports are on 127.0.0.1.
 struct Site {
   test::TempDir dir;
   int http_port = 0;
   int udp_port = 0;
+  int otlp_port = 0;
 
   std::string Log(int index) const { return dir / ("logs/" + std::to_string(index) + ".log"); }
   std::string Logs(int files) const { return files == 1 ? Log(0) : dir / "logs/*.log"; }

@@ -19,6 +19,8 @@ std::string_view Describe(Figure figure) {
       {Figure::kLatency, "ms until visible"},
       {Figure::kLosslessRate, "datagrams a second, none lost"},
       {Figure::kDatagramCost, "CPU µs a datagram"},
+      {Figure::kCallCost, "CPU µs added to a call"},
+      {Figure::kStartCost, "CPU ms added to start-up"},
       {Figure::kScrapeTime, "ms a scrape"},
       {Figure::kScrapeSize, "MiB a scrape"},
       {Figure::kStall, "ms of stalled ingest"},

@@ -28,6 +28,12 @@ Readings UdpLimit(Setup& setup, Program program, const Workload& workload);
 // Datagrams come at `per_second`.
 Readings UdpCost(Setup& setup, Program program, const Workload& workload);
 
+// `lines` spans are posted, in exports of the encoding `otlp`. Each span counts as a line.
+Readings Exports(Setup& setup, Program program, const Workload& workload);
+
+// The interpreter `command` makes `lines` calls, with the hook and without.
+Readings HookCost(Setup& setup, Program program, const Workload& workload);
+
 // The agent holds `callers`, and is scraped.
 Readings Scrapes(Setup& setup, Program program, const Workload& workload);
 

@@ -22,6 +22,7 @@ struct Workload {
   int per_second = 0;   // where lines are paced
   int callers = 0;      // if set, that many with every metric, in place of generated traffic
   std::string sample;   // if set, copies of this file of tests/data/samples
+  std::string otlp;     // if set, "protobuf" or "json"
   std::string command;  // if set, this one reads the log at rest
 
   bool operator==(const Workload&) const = default;

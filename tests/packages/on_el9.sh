@@ -66,6 +66,15 @@ check "it counts on glibc 2.34" counts_a_line "${on_el9[@]}" "$work/usr/bin/thro
 tar -xzf "$packages"/*.tar.gz -C "$work"
 check "the tarball's program counts" counts_a_line "$work"/throttlewatch-*/bin/throttlewatch
 
+# Node refuses to start if the hook, or a file that it needs, is missing.
+is_hooked() {
+  "$1" exec -- node -e 'require(Object.keys(require.cache)[0].replace(/hook.cjs$/, "attempt.cjs"))' &&
+    [ "$("$1" exec -- python3 -c 'import http.client, sys
+print("throttlewatch_hook.libraries" in sys.modules)')" = True ]
+}
+check "the rpm's program finds its hooks" is_hooked "$work/usr/bin/throttlewatch"
+check "the tarball's program finds its hooks" is_hooked "$work"/throttlewatch-*/bin/throttlewatch
+
 cmake --install "$packages/.." --component agent --prefix "$work/local" >/dev/null
 check "the installed program counts" counts_a_line "$work/local/bin/throttlewatch"
 

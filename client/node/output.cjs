@@ -1,0 +1,85 @@
+// Writes events to a file, to standard error or by UDP. Each is written at once, so that none is
+// lost to process.exit(), and nothing here keeps the program alive.
+"use strict";
+
+const fs = require("node:fs");
+const path = require("node:path");
+
+const STANDARD_ERROR = 2;
+const NEW_FILE_MODE = 0o644;
+const { O_APPEND, O_CREAT, O_NONBLOCK, O_WRONLY } = fs.constants;
+
+const LOG = process.env.THROTTLEWATCH_LOG ?? "";
+const UDP = process.env.THROTTLEWATCH_UDP || "127.0.0.1:19429";
+
+/** Gives "job" for job.js, and "shop" for shop/dist/index.js. */
+function programName() {
+  const steps = (process.argv[1] ?? "").replace(/\.[cm]?[jt]s$/, "").split(path.sep);
+  const isGeneric = /^(?:index|main|app|server|dist|build|src|lib|bin|usr|)$/;
+  return steps.reverse().find((step) => !isGeneric.test(step)) ?? "node";
+}
+
+// On standard error, the unit or the container names the service better than the script does.
+const SERVICE = process.env.THROTTLEWATCH_SERVICE || (LOG === "stderr" ? undefined : programName());
+
+/** @returns {(line: string) => void} */
+function makeDatagramSender() {
+  const colon = UDP.lastIndexOf(":");
+  const host = UDP.slice(0, colon).replace(/[[\]]/g, "").replace("localhost", "127.0.0.1");
+  const family = require("node:net").isIP(host);
+  const socket = require("node:dgram").createSocket({
+    type: family === 6 ? "udp6" : "udp4",
+    // Node's own look-up answers on a later tick even for an address, and so would delay the send.
+    lookup: (address, _options, done) => done(null, address, family),
+  });
+  socket.on("error", () => {});
+  const isLoopback = host === "::1" || host.startsWith("127.");
+  socket.bind({ address: isLoopback ? host : undefined, exclusive: true });
+  socket.unref();
+  return (line) => socket.send(line, Number(UDP.slice(colon + 1)), host);
+}
+
+/**
+ * The file is opened for each event, so that a rotated one is followed.
+ * @param {string} file
+ * @param {string} line
+ */
+function append(file, line) {
+  const descriptor = fs.openSync(file, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK, NEW_FILE_MODE);
+  try {
+    fs.writeSync(descriptor, line);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** @returns {(line: string) => void} */
+function makeWriter() {
+  if (LOG === "") return makeDatagramSender();
+  if (LOG !== "stderr") return (line) => append(LOG, line);
+  return (line) => {
+    try {
+      // Opened anew, a pipe that is full gives an error in place of blocking.
+      if (fs.fstatSync(STANDARD_ERROR).isFIFO()) return append("/dev/stderr", line);
+    } catch (error) {
+      // A container's pipe may belong to another user.
+      if (/** @type {NodeJS.ErrnoException} */ (error).code !== "EACCES") throw error;
+    }
+    fs.writeSync(STANDARD_ERROR, line);
+  };
+}
+
+/** @type {((line: string) => void) | undefined} */
+let writeLine;
+
+/**
+ * May throw, as any step of the hook may. `quietly` in hook.cjs catches everything.
+ * @param {object} fields
+ */
+function writeEvent(fields) {
+  writeLine ??= makeWriter();
+  const event = { ts: Date.now() / 1000, throttlewatch_hook: "node", service: SERVICE, ...fields };
+  writeLine(JSON.stringify(event) + "\n");
+}
+
+module.exports = { writeEvent };

@@ -1,0 +1,76 @@
+"""Writes events to a file, to standard error or by UDP. An event that would wait is dropped.
+
+No descriptor is kept open between events. A program may close all its descriptors, as a daemon
+does, and the number would then come to mean one of the program's own files.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+_STANDARD_ERROR = 2
+_NEW_FILE_MODE = 0o644
+
+_LOG = os.environ.get("THROTTLEWATCH_LOG", "")
+_UDP = os.environ.get("THROTTLEWATCH_UDP") or "127.0.0.1:19429"
+_SERVICE = os.environ.get("THROTTLEWATCH_SERVICE", "")
+
+
+def _program_name() -> str:
+    """Gives "job" for `python job.py` and for `python -m job`."""
+    spec = getattr(sys.modules.get("__main__"), "__spec__", None)
+    if spec is not None and spec.name != "__main__":
+        return str(spec.name.partition(".")[0])
+    name = os.path.splitext(os.path.basename(sys.argv[0].rstrip("/")))[0]
+    return name if name and not name.startswith("-") else "python"
+
+
+def _send_datagram(line: bytes) -> None:
+    import _socket  # Unlike `socket`, gevent and eventlet do not replace it.
+
+    host, _, port = _UDP.rpartition(":")
+    host = host.strip("[]").replace("localhost", "127.0.0.1")
+    family = _socket.AF_INET6 if ":" in host else _socket.AF_INET
+    _socket.inet_pton(family, host)  # Raises for a name, since looking one up would block.
+    sender = _socket.socket(family, _socket.SOCK_DGRAM)
+    try:
+        sender.sendto(line, _socket.MSG_DONTWAIT, (host, int(port)))
+    finally:
+        sender.close()
+
+
+def _write_to_standard_error(line: bytes) -> None:
+    import select
+
+    poller = select.poll()
+    poller.register(_STANDARD_ERROR, select.POLLOUT)
+    if poller.poll(0) == [(_STANDARD_ERROR, select.POLLOUT)]:
+        os.write(_STANDARD_ERROR, line)
+
+
+def _append_to_file(line: bytes) -> None:
+    file = os.open(_LOG, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, _NEW_FILE_MODE)
+    try:
+        os.write(file, line)
+    finally:
+        os.close(file)
+
+
+def write_event(fields: dict[str, object]) -> None:
+    """May raise, as any step of the hook may. The functions in `wrapping` catch everything."""
+    import json
+
+    event: dict[str, object] = {"ts": round(time.time(), 6), "throttlewatch_hook": "python"}
+    # On standard error, the unit or the container names the service better than the script does.
+    if _SERVICE or _LOG != "stderr":
+        event["service"] = _SERVICE or _program_name()
+    event.update(fields)
+    line = json.dumps(event).encode() + b"\n"
+    if _LOG == "stderr":
+        _write_to_standard_error(line)
+    elif _LOG:
+        _append_to_file(line)
+    else:
+        _send_datagram(line)
