@@ -5,7 +5,7 @@
 //   POST https://llm.example.com/chat  200                  attempt 2, of model big, 300 tokens
 //   chat big                           no status, 300 tokens    their parent; not an attempt
 //
-// Ingest thread only. It remembers the latest 32,000 or more spans of each kind.
+// Ingest thread only. It remembers the latest 8,000 or more spans of each kind.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -20,10 +20,9 @@ template <typename Value>
 class RecentMap {
  public:
   const Value* Find(uint64_t key) const {
-    for (const auto* half : {&newer_, &older_}) {
-      if (const auto found = half->find(key); found != half->end()) return &found->second;
-    }
-    return nullptr;
+    if (const auto found = newer_.find(key); found != newer_.end()) return &found->second;
+    const auto found = older_.find(key);
+    return found != older_.end() ? &found->second : nullptr;
   }
 
   void Set(uint64_t key, Value value) {
@@ -40,7 +39,7 @@ class RecentMap {
   }
 
  private:
-  static constexpr size_t kHalfSize = 32768;
+  static constexpr size_t kHalfSize = 8192;
 
   boost::unordered_flat_map<uint64_t, Value> newer_;
   boost::unordered_flat_map<uint64_t, Value> older_;

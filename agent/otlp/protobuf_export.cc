@@ -63,7 +63,7 @@ enum LogField : uint32_t {
   kLogEventName = BytesField(12),
 };
 
-std::string_view TakeBytes(pbf_reader& message) {
+[[gnu::always_inline]] inline std::string_view TakeBytes(pbf_reader& message) {
   const protozero::data_view bytes = message.get_view();
   return {bytes.data(), bytes.size()};
 }
@@ -100,7 +100,7 @@ class ProtobufWalk {
   }
 
  private:
-  const OtlpRecord& ReadSpan(std::string_view bytes) {
+  [[gnu::flatten]] const OtlpRecord& ReadSpan(std::string_view bytes) {
     OtlpRecord& record = builder_.StartRecord(OtlpRecord::Kind::kOtherSpan);
     std::string_view trace;
     std::string_view id;
@@ -186,7 +186,7 @@ class ProtobufWalk {
     return record;
   }
 
-  void ReadAttributes(std::string_view message, uint32_t field, int depth) {
+  [[gnu::noinline]] void ReadAttributes(std::string_view message, uint32_t field, int depth) {
     ForEachField(message, field, [&](std::string_view pair) { ReadAttribute(pair, depth); });
   }
 

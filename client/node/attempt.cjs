@@ -29,6 +29,15 @@ function keyId(key) {
   return key ? latestKey.id : undefined;
 }
 
+/** Most programs call one path many times over. */
+let latestPath = { path: "", safe: "" };
+
+/** @param {string} path */
+function safePath(path) {
+  if (path !== latestPath.path) latestPath = { path, safe: excerpts.safePath(path) };
+  return latestPath.safe;
+}
+
 /** Keeps the two ends of a body that passes by, or all of a small one that is compressed. */
 class BodyEnds {
   /** @param {string | undefined} encoding */
@@ -84,7 +93,7 @@ class Attempt {
      * @type {{url: string, key_id?: string, model?: string}}
      */
     this.caller = {
-      url: origin + excerpts.safePath(this.path),
+      url: origin + safePath(this.path),
       key_id: keyId(excerpts.lastingKey(headers)),
     };
     this.requestHeaders = excerpts.attemptHeaders(headers);

@@ -16,10 +16,16 @@ const MOST_FAILED_RETRIES = 256;
 /** @type {WeakMap<object, Attempt>} */
 const attempts = new WeakMap();
 
+/** @type {typeof import("./attempt.cjs") | undefined} */
+let attemptModule;
+
 /** @type {(origin: string, target: string, headers: Headers) => Attempt} */
 function startAttempt(origin, target, headers) {
   // It is loaded here so that a program which makes no calls pays almost nothing.
-  return new (require("./attempt.cjs").Attempt)(origin, target, headers);
+  attemptModule ??= require("./attempt.cjs");
+  // A proxy is sent the whole URL.
+  const url = target.startsWith("/") ? undefined : new URL(target);
+  return new attemptModule.Attempt(url?.origin ?? origin, url?.pathname ?? target, headers);
 }
 
 /**
@@ -47,14 +53,10 @@ function observe(owner, name, observer) {
   const method = owner[name];
   if (typeof method !== "function") return;
   const see = quietly(observer);
-  Object.defineProperty(owner, name, {
-    configurable: true,
-    writable: true,
-    value: function (/** @type {unknown[]} */ ...values) {
-      see(this, values[0]);
-      return method.apply(this, values);
-    },
-  });
+  owner[name] = function (/** @type {unknown[]} */ ...values) {
+    see(this, values[0]);
+    return method.apply(this, values);
+  };
 }
 
 /**
@@ -104,12 +106,8 @@ const subscribers = {
   // fetch, and the undici package.
   "undici:request:create"({ request }) {
     if (request.method === "CONNECT") return;
-    const { origin, pathname } = new URL(
-      request.path.startsWith("/")
-        ? String(request.origin).replace(/\/$/, "") + request.path
-        : request.path,
-    );
-    const attempt = startAttempt(origin, pathname, headersOf(request.headers));
+    const origin = request.origin.origin ?? request.origin; // It may be a URL or its text.
+    const attempt = startAttempt(origin, request.path, headersOf(request.headers));
     attempts.set(request, attempt);
     if (attempt.mayNameModel)
       observe(request, "onBodySent", (_, body) => attempt.seeRequestBody(body));
@@ -152,9 +150,7 @@ const subscribers = {
 function startHttpAttempt(request) {
   const headers = /** @type {Headers} */ (request.getHeaders());
   const host = String(headers.host ?? request.host);
-  // A proxy is sent the whole URL.
-  const target = request.path.replace(/^https?:\/\/[^/]*/, "");
-  return startAttempt(`${request.protocol}//${host}`, target, headers);
+  return startAttempt(`${request.protocol}//${host}`, request.path, headers);
 }
 
 for (const [name, subscriber] of Object.entries(subscribers)) {

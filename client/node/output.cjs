@@ -1,5 +1,5 @@
-// Writes events to a file, to standard error or by UDP. Each is written at once, so that none is
-// lost to process.exit(), and nothing here keeps the program alive.
+// Writes events to a file, to standard error or by UDP. None is lost to process.exit(), and nothing
+// here keeps the program alive.
 "use strict";
 
 const fs = require("node:fs");
@@ -7,6 +7,8 @@ const path = require("node:path");
 
 const STANDARD_ERROR = 2;
 const NEW_FILE_MODE = 0o644;
+// A pipe takes a write of up to 4 KiB whole.
+const MOST_WAITING_BYTES = 2048;
 const { O_APPEND, O_CREAT, O_NONBLOCK, O_WRONLY } = fs.constants;
 
 const LOG = process.env.THROTTLEWATCH_LOG ?? "";
@@ -69,17 +71,31 @@ function makeWriter() {
   };
 }
 
-/** @type {((line: string) => void) | undefined} */
-let writeLine;
+/** @type {((lines: string) => void) | undefined} */
+let writeLines;
+let waitingLines = "";
+
+function flush() {
+  const lines = waitingLines;
+  waitingLines = "";
+  try {
+    if (lines) (writeLines ??= makeWriter())(lines);
+  } catch {
+    // The events are dropped.
+  }
+}
+
+process.on("exit", flush);
 
 /**
- * May throw, as any step of the hook may. `quietly` in hook.cjs catches everything.
+ * A response's headers and body often come together, and one write then does for both their events.
  * @param {object} fields
  */
 function writeEvent(fields) {
-  writeLine ??= makeWriter();
   const event = { ts: Date.now() / 1000, throttlewatch_hook: "node", service: SERVICE, ...fields };
-  writeLine(JSON.stringify(event) + "\n");
+  if (waitingLines.length > MOST_WAITING_BYTES) flush();
+  if (!waitingLines) queueMicrotask(flush);
+  waitingLines += JSON.stringify(event) + "\n";
 }
 
 module.exports = { writeEvent };

@@ -68,6 +68,21 @@ TEST(Exec, AnExistingSitecustomizeStillRunsAndNoLibraryIsImported) {
   EXPECT_EQ(hooked.out, RunCommand(Concat(path, command)).out);
 }
 
+TEST(Exec, AProgramThatClosesItsDescriptorsGetsNoEventInItsOwnFiles) {
+  const TempDir dir;
+  const HttpSink server;
+  const Agent agent(dir);
+  const std::string call = "urllib.request.urlopen('" + server.Url() + "').read()\n";
+  const std::string program = "import os, urllib.request\n" + call +
+                              "os.closerange(3, 64)\n"
+                              "files = [open('own', 'a') for _ in range(8)]\n" +
+                              call;
+  const Arguments flags = {"--udp", "127.0.0.1:" + std::to_string(agent.udp_port())};
+  RunCommand(Exec(flags, {"env", "no_proxy=*", "python", "-c", program}), {}, dir.path());
+  EXPECT_TRUE(agent.Shows("requests_total", {}, 2));
+  EXPECT_EQ(ReadFile(dir / "own"), "");
+}
+
 TEST(Exec, ExistingNodeOptionsStay) {
   const Arguments command = Exec({}, {"node", "-p", "process.title"});
   EXPECT_EQ(RunCommand(Concat({"env", "NODE_OPTIONS=--title=theirs"}, command)).out, "theirs\n");

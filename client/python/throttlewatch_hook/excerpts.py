@@ -69,6 +69,7 @@ def attempt_headers(headers: dict[str, str]) -> dict[str, str]:
     return {name: headers[name][:_LONGEST_HEADER] for name in _ATTEMPT_HEADERS if name in headers}
 
 
+@functools.lru_cache(maxsize=16)
 def fingerprint(text: str, digits: int) -> str:
     import hashlib
 
@@ -90,6 +91,7 @@ def lasting_key(headers: dict[str, str]) -> str | None:
     return credential
 
 
+@functools.lru_cache(maxsize=256)
 def may_name_model(path: str) -> bool:
     return _MODEL_PATH.search(path) is not None
 

@@ -40,9 +40,8 @@ def _in_lower_case(headers: Any) -> dict[str, str]:
 
 def watch_http_client(client: Any) -> None:
     """urllib, urllib3, requests and botocore all send through http.client."""
-    awaiting_body: weakref.WeakSet[Any] = weakref.WeakSet()
 
-    def start(connection: Any, message_body: object = None, **_options: Any) -> Any:
+    def start(connection: Any, message_body: object = None, **_options: Any) -> None:
         request_line, *lines = b"\n".join(connection._buffer).decode("latin-1").split("\n")
         headers = _in_lower_case(line.partition(": ")[::2] for line in lines)
         scheme = "https" if connection.default_port == client.HTTPS_PORT else "http"
@@ -55,23 +54,20 @@ def watch_http_client(client: Any) -> None:
         _next_attempt_number.set(None)
         _last_answered.set(None)
         attempt.see_request_body(message_body)
-        return connection if message_body is None else None
 
     # urllib3 sends the body by itself, after the headers.
     def see_data(connection: Any, data: object) -> None:
-        if connection in awaiting_body:
-            awaiting_body.discard(connection)
+        if isinstance(data, bytes) and data.startswith(b"{"):
             _attempts[connection].see_request_body(data)
 
     def finish(connection: Any, response: Any) -> None:
-        awaiting_body.discard(connection)
         attempt = _attempts.pop(connection)
         _last_answered.set(attempt)
         is_urllib3 = type(connection).__module__.startswith(("urllib3", "botocore"))
         logged_by = ("urllib3.connectionpool", _DEBUG_LEVEL) if is_urllib3 else None
         attempt.see_response(response.status, list(response.msg.raw_items()), logged_by)
 
-    observe(client.HTTPConnection, "endheaders", start, lambda sender, _: awaiting_body.add(sender))
+    observe(client.HTTPConnection, "endheaders", start)
     observe(client.HTTPConnection, "send", see_data)
     observe(client.HTTPConnection, "getresponse", lambda connection: connection, finish)
 

@@ -1,11 +1,13 @@
 """Writes events to a file, to standard error or by UDP. An event that would wait is dropped.
 
-No descriptor is kept open between events. A program may close all its descriptors, as a daemon
-does, and the number would then come to mean one of the program's own files.
+A program may close all its descriptors, as a daemon does, and a number that the hook had kept would
+then come to mean one of the program's own files. So a file is opened for each event, and the socket
+is checked before each use.
 """
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 import time
@@ -18,6 +20,7 @@ _UDP = os.environ.get("THROTTLEWATCH_UDP") or "127.0.0.1:19429"
 _SERVICE = os.environ.get("THROTTLEWATCH_SERVICE", "")
 
 
+@functools.lru_cache(maxsize=1)
 def _program_name() -> str:
     """Gives "job" for `python job.py` and for `python -m job`."""
     spec = getattr(sys.modules.get("__main__"), "__spec__", None)
@@ -27,7 +30,8 @@ def _program_name() -> str:
     return name if name and not name.startswith("-") else "python"
 
 
-def _send_datagram(line: bytes) -> None:
+@functools.lru_cache(maxsize=1)
+def _open_socket() -> tuple[int, os.stat_result]:
     import _socket  # Unlike `socket`, gevent and eventlet do not replace it.
 
     host, _, port = _UDP.rpartition(":")
@@ -36,9 +40,31 @@ def _send_datagram(line: bytes) -> None:
     _socket.inet_pton(family, host)  # Raises for a name, since looking one up would block.
     sender = _socket.socket(family, _socket.SOCK_DGRAM)
     try:
-        sender.sendto(line, _socket.MSG_DONTWAIT, (host, int(port)))
+        sender.setblocking(False)
+        sender.connect((host, int(port)))
+        identity = os.fstat(sender.fileno())
+        return sender.detach(), identity
     finally:
         sender.close()
+
+
+def _socket_descriptor() -> int:
+    descriptor, identity = _open_socket()
+    try:
+        if os.path.samestat(os.fstat(descriptor), identity):
+            return descriptor
+    except OSError:  # It has been closed.
+        pass
+    _open_socket.cache_clear()
+    return _open_socket()[0]
+
+
+def _send_datagram(line: bytes) -> None:
+    descriptor = _socket_descriptor()
+    try:
+        os.write(descriptor, line)
+    except ConnectionRefusedError:  # That was about an earlier datagram, and this one is unsent.
+        os.write(descriptor, line)
 
 
 def _write_to_standard_error(line: bytes) -> None:
