@@ -70,11 +70,13 @@ Note LoggedLine::MakeNote(uint64_t count, uint32_t more_flags) const {
 bool HasDate(Time logged) { return logged >= kDayWithNoDate + std::chrono::days(7); }
 
 uint32_t FlagsOf(const Event& event) {
+  // A hook gives an attempt's tokens in an event of their own.
+  const bool gives_tokens = Known(event.tokens.all) || event.from_hook;
   return FlagIf(event.refused, kRefused) | FlagIf(event.out_of_credit, kOutOfCredit) |
          FlagIf(event.gave_up, kGaveUp) | FlagIf(Known(event.duration_seconds), kHadDuration) |
          FlagIf(Known(event.retry_after_seconds), kHadRetryAfter) |
          FlagIf(Known(event.batch_size), kHadBatch) | FlagIf(!event.quotas.empty(), kHadQuota) |
-         FlagIf(Known(event.tokens.all), kHadTokens) | FlagIf(event.attempt == 1, kFirstAttempt) |
+         FlagIf(gives_tokens, kHadTokens) | FlagIf(event.attempt == 1, kFirstAttempt) |
          FlagIf(event.attempt > 1, kWasRetry) | FlagIf(event.status_is_assumed, kStatusAssumed) |
          FlagIf(event.time_is_borrowed, kTimeBorrowed);
 }

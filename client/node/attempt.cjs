@@ -97,6 +97,7 @@ class Attempt {
       key_id: keyId(excerpts.lastingKey(headers)),
     };
     this.requestHeaders = excerpts.attemptHeaders(headers);
+    this.isTelemetry = String(headers["user-agent"]).includes("OTel-OTLP-Exporter");
     this.idempotencyKey = headers["idempotency-key"];
     /** @type {BodyEnds | undefined} It is set if the response's body may hold something for us. */
     this.body = undefined;
@@ -120,6 +121,7 @@ class Attempt {
    * @param {Headers} headers
    */
   seeResponse(status, headers) {
+    if (this.isTelemetry) return;
     this.status = status;
     const usesModel = this.caller.model || /\/model|\/deployments\//.test(this.path);
     // GraphQL APIs refuse with status 200.
@@ -146,10 +148,11 @@ class Attempt {
     this.body = undefined;
     if (!body) return;
     body.finish();
-    if (this.failed || body.start.startsWith('{"errors"')) {
-      const errors = excerpts.errorCodes(body.start).map((code) => ({ code }));
+    if (this.failed || this.path.includes("graphql")) {
+      const text = this.failed ? body.start : (/"errors".*/s.exec(body.start)?.[0] ?? "");
+      const errors = excerpts.errorCodes(text).map((code) => ({ code }));
       if (errors.length > 0) writeEvent({ ...this.caller, status: this.status, errors });
-    } else if (!this.path.includes("graphql")) {
+    } else {
       const usage = excerpts.tokenCounts(body.start + body.end);
       if (Object.keys(usage).length > 0)
         writeEvent({ event: "token_usage", ...this.caller, usage });

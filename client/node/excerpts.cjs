@@ -8,7 +8,8 @@
 const MOST_CODES = 6;
 const LONGEST_HEADER = 200;
 
-const RANDOM_TEXT = /(?=[A-Za-z]{0,40}\d)[A-Za-z\d]{11}|[A-Za-z]{41}|(?:[a-z]{0,3}[A-Z]){11}/;
+const RANDOM_TEXT =
+  /(?=[A-Za-z]{0,40}\d)[A-Za-z\d]{11}|[A-Za-z]{41}|(?:[a-z]{0,3}[A-Z]){11}|\w(?:@|%40)/;
 const SECRET_PARENT = /^(?:(?:access_)?token|(?:api[-_]?)?key|secret|password)$/i;
 const RESPONSE_HEADER = /limit|retry-after|^(?:x-)?request-id$/;
 const ATTEMPT_HEADER = /^(?:x-stainless-retry-count|amz-sdk-request)$/;
@@ -25,6 +26,8 @@ const MODEL = /"model"\s*:\s*"([\w./:@-]{1,100})"/g;
 // A few providers give no code, and only the words at the end of this pattern.
 const ERROR_CODE =
   /(?:"(?:code|type|__type|status|reason|error|errorCode)"\s*:\s*"|<Code>)(?:[\w.]*#)?([A-Za-z][A-Za-z2_.]{2,60})["<]|(exceeded a secondary rate limit|rate limit exceeded|Rate exceeded|credit balance is too low)/g;
+// Any other code is of no use to the agent, and might be the user's own data.
+const ABOUT_LIMITS = /limit|thrott|quota|credit|bill|balance|exceed|exhaust|slow|busy|many|prior/i;
 const TOKEN_COUNT =
   /"((?:input|output|prompt|completion|candidates|total)_?(?:[Tt]okens|TokenCount))"\s*:\s*(\d+)/g;
 
@@ -99,10 +102,8 @@ function model(requestBody) {
 
 /** @param {string} body */
 function errorCodes(body) {
-  return Array.from(body.matchAll(ERROR_CODE), (match) => match[1] ?? match[2]).slice(
-    0,
-    MOST_CODES,
-  );
+  const codes = Array.from(body.matchAll(ERROR_CODE), (match) => match[1] ?? match[2]);
+  return codes.filter((code) => ABOUT_LIMITS.test(code)).slice(0, MOST_CODES);
 }
 
 /**

@@ -22,7 +22,10 @@ function programName() {
 }
 
 // On standard error, the unit or the container names the service better than the script does.
-const SERVICE = process.env.THROTTLEWATCH_SERVICE || (LOG === "stderr" ? undefined : programName());
+const SERVICE =
+  process.env.THROTTLEWATCH_SERVICE ||
+  process.env.OTEL_SERVICE_NAME ||
+  (LOG === "stderr" ? undefined : programName());
 
 /** @returns {(line: string) => void} */
 function makeDatagramSender() {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "support/agent.h"
 #include "support/http.h"
@@ -128,6 +129,17 @@ TEST_F(RealSdks, AProgramThatAlsoLogsHttpxsLinesAndItsErrorsCountsOnce) {
   ExpectOpenAiCalls();
 }
 
+TEST_F(RealSdks, ReportCountsOnceBesideALogThatHasNoTimes) {
+  const Arguments exec = Concat(Program(), {"exec", "--log", "events.log", "--"});
+  std::string log = Run(Concat(exec, Caller("python", "openai_with_logging"))).err;
+  WriteFile(dir_ / "untimed.log", std::regex_replace(log, std::regex("20[0-9: ,-]{21}"), ""));
+  const Finished report = RunProgram(dir_, {"report", "--json", "untimed.log", "events.log"});
+  int requests = 0;
+  const auto result = nlohmann::json::parse(report.out);
+  for (const auto& caller : result["callers"]) requests += caller["requests"].get<int>();
+  EXPECT_EQ(requests, nlohmann::json::parse(HttpGet(provider_port_, "/counts").body)["requests"]);
+}
+
 TEST_F(RealSdks, Anthropic) {
   RunHooked("python", "anthropic");
   ExpectTheProvidersCounts();
@@ -193,24 +205,34 @@ TEST_F(RealSdks, NoEventHoldsACredentialAQueryOrABody) {
   EXPECT_THAT(events, Not(HasSubstr("PRIVATE")));
 }
 
-class OpenTelemetry : public RealSdks, public testing::WithParamInterface<std::string> {};
+class OpenTelemetry : public RealSdks, public testing::WithParamInterface<std::string> {
+ protected:
+  Arguments Settings() const {
+    const int port = NumberAfter(agent_.log(), "OTLP on http://127.0.0.1:").value();
+    return {"NODE_PATH=" + SourcePath("tests/sdks/node_modules"),
+            "NODE_OPTIONS=--require @opentelemetry/auto-instrumentations-node/register",
+            "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:" + std::to_string(port),
+            "OTEL_EXPORTER_OTLP_PROTOCOL=http/" + GetParam(),
+            "OTEL_EXPORTER_OTLP_COMPRESSION=gzip",
+            "OTEL_NODE_RESOURCE_DETECTORS=env",
+            "OTEL_METRICS_EXPORTER=none",
+            "OTEL_SERVICE_NAME=reports"};
+  }
+};
 INSTANTIATE_TEST_SUITE_P(RealSdks, OpenTelemetry, testing::Values("protobuf", "json"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(OpenTelemetry, NodesAutoInstrumentationGivesAttemptsModelsAndTokens) {
-  const int port = NumberAfter(agent_.log(), "OTLP on http://127.0.0.1:").value();
-  const Arguments settings = {
-      "NODE_PATH=" + SourcePath("tests/sdks/node_modules"),
-      "NODE_OPTIONS=--require @opentelemetry/auto-instrumentations-node/register",
-      "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:" + std::to_string(port),
-      "OTEL_EXPORTER_OTLP_PROTOCOL=http/" + GetParam(),
-      "OTEL_EXPORTER_OTLP_COMPRESSION=gzip",
-      "OTEL_NODE_RESOURCE_DETECTORS=env",
-      "OTEL_METRICS_EXPORTER=none",
-      "OTEL_SERVICE_NAME=reports"};
-  Run(Concat(settings, Caller("node", "openai")));
+  Run(Concat(Settings(), Caller("node", "openai")));
   ExpectOpenAiCalls();
   EXPECT_THAT(Values("service"), ElementsAre("reports"));
+}
+
+TEST_P(OpenTelemetry, BesideTheHookEverythingCountsOnce) {
+  const std::string udp = "127.0.0.1:" + std::to_string(agent_.udp_port());
+  const Arguments exec = Concat(Program(), {"exec", "--udp", udp, "--"});
+  Run(Concat(Concat(Settings(), exec), Caller("node", "openai")));
+  ExpectOpenAiCalls();
 }
 
 }  // namespace

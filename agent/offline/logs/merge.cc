@@ -41,6 +41,13 @@ class MergedLogs::Feed final : private Inspector {
 
   std::optional<uint64_t> size() const { return size_; }
 
+  // Reads its first chunk, and says whether a hook wrote there that its program logs its calls too.
+  bool BeginsWithEventsThatAreLoggedTwice() {
+    Advance(Time::min());
+    return std::any_of(held_.begin(), held_.end(),
+                       [](Slot& slot) { return slot.held.event().library_logs_it; });
+  }
+
   // Delivers its events up to `horizon`. Returns the time of the next, or nothing at its end.
   std::optional<Time> Advance(Time horizon) {
     horizon_ = horizon;
@@ -186,6 +193,9 @@ Coverage MergedLogs::Read(const Visit& visit, const Filter& only) {
     sized = sized && feeds.back()->size().has_value();
   }
   if (!sized) bytes_total_ = 0;
+  for (const auto& feed : feeds) {
+    has_hook_ = has_hook_ || (feeds.size() > 1 && feed->BeginsWithEventsThatAreLoggedTwice());
+  }
 
   while (!turns.empty()) {
     const size_t index = turns.top().second;
@@ -201,6 +211,11 @@ Coverage MergedLogs::Read(const Visit& visit, const Filter& only) {
 
 void MergedLogs::Deliver(const Event& event, const Origin& origin) {
   if (origin.at == kNoTime) {
+    // With no time, such a line cannot be matched with the hook's event for the same attempt.
+    if (has_hook_ && event.witness != Witness::kProgram && event.service_is_guessed) {
+      ++coverage_.left_to_hook;
+      return;
+    }
     ++coverage_.unplaced;
   } else if (origin.at < request_.since || origin.at >= request_.until) {
     ++coverage_.outside;
@@ -235,6 +250,8 @@ std::vector<std::string> Caveats(const Coverage& coverage) {
        Say("had no time: counted in the totals{}, but rates, the timeline, early retries, the "
            "limiter and when things changed cannot be judged from them. Log `ts`.",
            coverage.has_range ? " whatever --since and --until say" : ""));
+  note(coverage.left_to_hook,
+       "had no time or service, and are taken to be about the calls that a hook reported.");
   note(coverage.strays, "had a time far from the lines around, and took theirs instead.");
   note(coverage.rewinds,
        "came out of order by minutes or more, so retries and peaks may be misjudged. Name each "

@@ -41,11 +41,12 @@ struct Coverage {
   Totals totals;
   Time first = kNoTime;
   Time last = kNoTime;
-  uint64_t events = 0;    // within the range
-  uint64_t outside = 0;   // left out by `since` and `until`
-  uint64_t unplaced = 0;  // with no time, nor any before them in their log
-  uint64_t strays = 0;    // with a time that their neighbours contradict
-  uint64_t rewinds = 0;   // well before the event that they follow
+  uint64_t events = 0;        // within the range
+  uint64_t outside = 0;       // left out by `since` and `until`
+  uint64_t unplaced = 0;      // with no time, nor any before them in their log
+  uint64_t left_to_hook = 0;  // the same, and left out because a hook has told of their attempts
+  uint64_t strays = 0;        // with a time that their neighbours contradict
+  uint64_t rewinds = 0;       // well before the event that they follow
   bool has_range = false;
 };
 
@@ -76,6 +77,7 @@ class MergedLogs {
   const Visit* visit_ = nullptr;
   const Filter* only_ = nullptr;
   Coverage coverage_;
+  bool has_hook_ = false;
   uint64_t bytes_done_ = 0;
   uint64_t bytes_total_ = 0;
 };

@@ -20,6 +20,8 @@ class Attempt:
         self._path = target.partition("?")[0].partition("#")[0]
         self._status = 0
         self._body_was_seen = False
+        self._was_given_up = False
+        self._is_telemetry = headers.get("user-agent", "").startswith("OTel-OTLP-Exporter")
         # What every event about this attempt has, so that they count for the same caller.
         self._caller: dict[str, object] = {"url": origin + excerpts.safe_path(self._path)}
         key = excerpts.lasting_key(headers)
@@ -39,6 +41,8 @@ class Attempt:
         self, status: int, headers: list[tuple[str, str]], logged_by: tuple[str, int] | None = None
     ) -> None:
         """`logged_by` is the logger and the level of the library's own line for each response."""
+        if self._is_telemetry:
+            return
         self._status = status
         event = {
             "event": "api_request",
@@ -67,9 +71,10 @@ class Attempt:
         if self._body_was_seen or not isinstance(body, bytes):
             return
         self._body_was_seen = True
-        # GraphQL APIs refuse with status 200.
-        if self.failed or ("graphql" in self._path and body.startswith(b'{"errors"')):
+        if self.failed:
             self.see_error_codes(excerpts.error_codes(body))
+        elif "graphql" in self._path:  # These APIs refuse with status 200.
+            self.see_error_codes(excerpts.error_codes(excerpts.graphql_errors(body)))
         elif "model" in self._caller or "/model" in self._path or "/deployments/" in self._path:
             usage = excerpts.token_counts(body)
             if usage:
@@ -82,5 +87,6 @@ class Attempt:
 
     def see_end_of_call(self, was_retried: bool) -> None:
         """The library will not try again. A call that it never retried was not given up."""
-        if self.failed and was_retried:
+        if self.failed and was_retried and not self._was_given_up:
+            self._was_given_up = True
             write_event({"event": "retry_exhausted", **self._caller})

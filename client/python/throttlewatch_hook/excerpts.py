@@ -15,7 +15,7 @@ _MOST_CODES = 6
 _LONGEST_HEADER = 200
 
 _RANDOM_TEXT = re.compile(
-    r"(?=[A-Za-z]{0,40}\d)[A-Za-z\d]{11}|[A-Za-z]{41}|(?:[a-z]{0,3}[A-Z]){11}"
+    r"(?=[A-Za-z]{0,40}\d)[A-Za-z\d]{11}|[A-Za-z]{41}|(?:[a-z]{0,3}[A-Z]){11}|\w(?:@|%40)"
 )
 _SECRET_PARENT = re.compile(r"(?:access_)?token|(?:api[-_]?)?key|secret|password", re.IGNORECASE)
 _RESPONSE_HEADER = re.compile(r"limit|retry-after|^(?:x-)?request-id$")
@@ -38,6 +38,10 @@ _ERROR_CODE = re.compile(
     # A few providers give no code, and only these words.
     rb"|(exceeded a secondary rate limit|rate limit exceeded|Rate exceeded"
     rb"|credit balance is too low)"
+)
+# Any other code is of no use to the agent, and might be the user's own data.
+_ABOUT_LIMITS = re.compile(
+    r"limit|thrott|quota|credit|bill|balance|exceed|exhaust|slow|busy|many|prior", re.IGNORECASE
 )
 _TOKEN_COUNT = re.compile(
     rb'"((?:input|output|prompt|completion|candidates|total)_?(?:[Tt]okens|TokenCount))"\s*:\s*(\d+)'
@@ -106,8 +110,15 @@ def model(request_body: bytes) -> str | None:
 
 
 def error_codes(body: bytes) -> list[str]:
-    start = body[:_SEARCHED_BYTES]
-    return [(code or words).decode() for code, words in _ERROR_CODE.findall(start)[:_MOST_CODES]]
+    codes = (
+        (code or words).decode() for code, words in _ERROR_CODE.findall(body[:_SEARCHED_BYTES])
+    )
+    return [code for code in codes if _ABOUT_LIMITS.search(code)][:_MOST_CODES]
+
+
+def graphql_errors(body: bytes) -> bytes:
+    start = body.find(b'"errors"', 0, _SEARCHED_BYTES)
+    return body[start : start + _SEARCHED_BYTES] if start >= 0 else b""
 
 
 def token_counts(body: bytes) -> dict[str, int]:

@@ -84,7 +84,6 @@ def watch_urllib3_retry(retry: Any) -> None:
 
     def note_end() -> None:
         attempt = _last_answered.get()
-        _last_answered.set(None)
         if attempt:
             attempt.see_end_of_call(was_retried=attempt.number is not None)
 

@@ -17,7 +17,7 @@ _NEW_FILE_MODE = 0o644
 
 _LOG = os.environ.get("THROTTLEWATCH_LOG", "")
 _UDP = os.environ.get("THROTTLEWATCH_UDP") or "127.0.0.1:19429"
-_SERVICE = os.environ.get("THROTTLEWATCH_SERVICE", "")
+_SERVICE = os.environ.get("THROTTLEWATCH_SERVICE") or os.environ.get("OTEL_SERVICE_NAME")
 
 
 @functools.lru_cache(maxsize=1)

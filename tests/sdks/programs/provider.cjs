@@ -59,7 +59,10 @@ function github(_request, refuses) {
 }
 
 const graphql = (_request, refuses) =>
-  json(200, refuses ? { errors: [{ type: "RATE_LIMITED", message: "PRIVATE" }] } : { data: {} });
+  json(
+    200,
+    refuses ? { data: null, errors: [{ type: "RATE_LIMITED", message: "PRIVATE" }] } : { data: {} },
+  );
 
 function stripe(_request, refuses) {
   const error = { error: { code: "lock_timeout" } };
