@@ -6,7 +6,7 @@
 route:
   receiver: on-call
   # One message for a service, however many of its APIs are refused.
-  group_by: [service]
+  group_by: [service, namespace]
   # Keep it longer than Prometheus's evaluation_interval, so that a critical alert which comes one
   # evaluation after its warning is in time for the first message.
   group_wait: 30s

@@ -20,6 +20,12 @@ target_include_directories(header_libraries SYSTEM INTERFACE
 target_compile_definitions(header_libraries INTERFACE SPDLOG_FMT_EXTERNAL)
 target_link_libraries(header_libraries INTERFACE Boost::headers fmt::fmt-header-only Threads::Threads)
 
+# libsystemd is loaded only if a journal is to be read, so only its header is needed.
+find_path(SYSTEMD_INCLUDE_DIR systemd/sd-journal.h REQUIRED)
+add_library(systemd_headers INTERFACE)
+target_include_directories(systemd_headers SYSTEM INTERFACE ${SYSTEMD_INCLUDE_DIR})
+target_link_libraries(systemd_headers INTERFACE ${CMAKE_DL_LIBS})
+
 # prometheus-cpp's own CMake package demands civetweb and curl, for parts that are not used here.
 find_path(PROMETHEUS_INCLUDE_DIR prometheus/text_serializer.h REQUIRED)
 find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)

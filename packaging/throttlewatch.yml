@@ -2,6 +2,8 @@
 # After a change: systemctl reload throttlewatch (restart, for a listen_address)
 
 inputs:
+  # Every unit and container that logs to the journal, or with `units: [myapp]`, only those.
+  # - journal: {}
   # Put logs, or links to them, in this folder, or add your own paths.
   - path: /var/log/throttlewatch/*.log
   # - path: /var/log/myapp/*.log

@@ -80,7 +80,8 @@ install_build_packages() {
   boost=$(boost_package)
   install_packages g++ cmake ninja-build "$boost" libsimdjson-dev prometheus-cpp-dev \
     libspdlog-dev libfmt-dev libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libcereal-dev \
-    libprotozero-dev libzstd-dev libre2-dev pkgconf libxxhash-dev libutfcpp-dev libssl-dev zlib1g-dev
+    libprotozero-dev libzstd-dev libre2-dev pkgconf libxxhash-dev libutfcpp-dev libssl-dev zlib1g-dev \
+    libsystemd-dev
 }
 
 # Unpacks servers under build/tools, where they cannot start by themselves, and puts them on PATH.

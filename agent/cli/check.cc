@@ -9,7 +9,6 @@
 #include "common/glob.h"
 #include "common/text.h"
 #include "config/config.h"
-#include "config/input_finder.h"
 #include "config/settings.h"
 #include "http/tls.h"
 #include "input/file/log_file.h"
@@ -23,18 +22,13 @@ namespace {
 struct CheckFlags {
   std::vector<std::string> files;
   std::string config_file;
+  bool journal = false;
   bool json = false;
 };
 
 bool CheckLogs(const CheckFlags& flags, const Config& config) {
-  std::vector<SurveyedLog> logs;
-  const InputFinder inputs(config);
-  for (const FoundLog& log : FindLogs(flags.files, PrintNotice)) {
-    const InputConfig* input = inputs.For(log.path);
-    logs.push_back(input != nullptr
-                       ? SurveyedLog{log.path, input->pattern, input->decode}
-                       : SurveyedLog{log.path, AbsolutePath(log.pattern), config.defaults});
-  }
+  std::vector<LogToRead> logs = FilesToRead(flags.files, config);
+  if (flags.journal) AddJournalsToRead(config, kNoTime, logs);
   Survey survey = SurveyLogs(logs, config.tally, Now());
   survey.has_config = !flags.config_file.empty();
   std::cout << (flags.json ? CheckJson(survey) : CheckText(survey));
@@ -45,10 +39,13 @@ bool CheckLogs(const CheckFlags& flags, const Config& config) {
 void CheckConfig(const CheckFlags& flags, const Config& config) {
   if (flags.config_file.empty()) {
     throw UserError(
-        "there is nothing to check: name a FILE, - for standard input, or --config.file");
+        "there is nothing to check: name a FILE, - for standard input, --journal or --config.file");
   }
   if (!config.web.certificate_file.empty()) {
     ServerTls(config.web.certificate_file, config.web.key_file);
+  }
+  if (!config.otlp_access.certificate_file.empty()) {
+    ServerTls(config.otlp_access.certificate_file, config.otlp_access.key_file);
   }
   ReceiversTls(config.alerts);
   Table table({Table::kLeft, Table::kLeft});
@@ -56,11 +53,13 @@ void CheckConfig(const CheckFlags& flags, const Config& config) {
   for (const InputConfig& input : config.inputs) {
     if (input.pattern == kStdin) continue;
     uint64_t files = 0;
-    for (const std::string& path : Expand(input.pattern).paths) files += StatFile(path) ? 1U : 0U;
+    for (const std::string& path : Expand(input.pattern, input.excludes).paths)
+      files += StatFile(path) ? 1U : 0U;
     inputs.push_back({{"path", input.pattern}, {"files", files}});
     table.Add({input.pattern, files == 0 ? "no file yet"
                                          : FormatCount(files) + (files == 1 ? " file" : " files")});
   }
+  for (const JournalConfig& journal : config.journals) table.Add({journal.selection.Name(), ""});
   if (flags.json) {
     const nlohmann::ordered_json out = {
         {"ok", true}, {"config_file", config.path}, {"inputs", inputs}};
@@ -84,6 +83,7 @@ void AddCheck(CLI::App& program, ExitStatus& status) {
       .add_option("--config.file", flags->config_file,
                   "YAML config; with no FILE, only validate it")
       ->type_name("PATH");
+  check.add_flag("--journal", flags->journal, "Read the systemd journal");
   check.add_flag("--json", flags->json, "Print JSON");
   check.footer(
       R"(It shows which formats and keys were read, what would be counted, and which uncounted
@@ -92,13 +92,13 @@ It never prints a line of the log.
 
 Examples:
   throttlewatch check /var/log/myapp/api.log
-  journalctl -u myapp -o json --all | throttlewatch check -
+  throttlewatch check --journal
   throttlewatch check --config.file throttlewatch.yml
 
 Exit status: 0 done, 1 nothing would be counted, 2 bad usage, config or input.)");
   check.callback([flags, &status] {
     const Config config = ReadConfig(flags->config_file);
-    if (flags->files.empty()) return CheckConfig(*flags, config);
+    if (flags->files.empty() && !flags->journal) return CheckConfig(*flags, config);
     status.SetPassed(CheckLogs(*flags, config));
   });
 }

@@ -23,7 +23,7 @@ Comparison CompareByCanary(const CompareFlags& flags) {
   if (canary.label.empty() || canary.value.empty() || canary.label == "api") {
     throw UserError("--canary takes a service's name, or LABEL=VALUE such as version=2.1");
   }
-  ReadRequest request = flags.Request(flags.FilesOrInputs());
+  ReadRequest request = flags.Request();
   // A label that the config does not name is read from the key of that name.
   for (LogToRead& log : request.logs) {
     auto& labels = log.options.labels;
@@ -35,22 +35,33 @@ Comparison CompareByCanary(const CompareFlags& flags) {
   return CompareCanary(request, canary);
 }
 
+// "yesterday.log" and "today.log" are one service at two times, so they are not named by their
+// files.
+Comparison CompareFiles(const CompareFlags& flags, const std::vector<std::string>& before,
+                        const std::vector<std::string>& after) {
+  std::array requests = {flags.Request(before), flags.Request(after)};
+  for (ReadRequest& request : requests) {
+    for (LogToRead& log : request.logs) log.names.file.clear();
+  }
+  return CompareLogs(requests[0], requests[1]);
+}
+
 Comparison CompareAsAsked(const CompareFlags& flags) {
   const bool sets = !flags.before.empty() || !flags.after.empty();
   const int ways =
       (sets ? 1 : 0) + (flags.split_at.empty() ? 0 : 1) + (flags.canary.empty() ? 0 : 1);
   if (ways == 0 && flags.files.size() == 2) {
-    return CompareLogs(flags.Request({flags.files[0]}), flags.Request({flags.files[1]}));
+    return CompareFiles(flags, {flags.files[0]}, {flags.files[1]});
   }
   if (ways != 1 || (sets ? flags.before.empty() || flags.after.empty() || !flags.files.empty()
-                         : flags.files.empty() && flags.config_file.empty())) {
+                         : flags.files.empty() && flags.config_file.empty() && !flags.journal)) {
     throw UserError(
         "say what to compare in one way: --before FILE... --after FILE..., or --split-at TIME "
         "FILE..., or --canary NAME FILE...");
   }
-  if (sets) return CompareLogs(flags.Request(flags.before), flags.Request(flags.after));
+  if (sets) return CompareFiles(flags, flags.before, flags.after);
   if (!flags.canary.empty()) return CompareByCanary(flags);
-  const ReadRequest request = flags.Request(flags.FilesOrInputs());
+  const ReadRequest request = flags.Request();
   return CompareAt(request, ParseMomentFlag("--split-at", flags.split_at, request.now));
 }
 

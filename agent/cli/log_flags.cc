@@ -9,6 +9,7 @@
 #include "config/input_finder.h"
 #include "config/settings.h"
 #include "input/file/log_file.h"
+#include "input/file/path_names.h"
 #include "offline/logs/log_reader.h"
 #include "offline/print/words.h"
 
@@ -56,6 +57,7 @@ void LogFlags::AddTo(CLI::App& command) {
   command
       .add_option("--config.file", config_file, "YAML config; with no FILE, its inputs are read")
       ->type_name("PATH");
+  command.add_flag("--journal", journal, "Read the systemd journal");
   command.add_flag("--json", json, "Print JSON");
   command
       .add_option("FILE", files,
@@ -68,20 +70,53 @@ const Config& LogFlags::config() const {
   return *config_;
 }
 
-std::vector<std::string> LogFlags::FilesOrInputs() const {
-  if (!files.empty()) return files;
+std::vector<std::string> LogFlags::InputsWithFiles() const {
   std::vector<std::string> patterns;
   for (const InputConfig& input : config().inputs) {
     // The agent waits for an input that has no file yet, so that is no fault here either.
     const bool has_file =
-        std::ranges::any_of(Expand(input.pattern).paths,
+        std::ranges::any_of(Expand(input.pattern, input.excludes).paths,
                             [](const std::string& path) { return StatFile(path).has_value(); });
     if (input.pattern == kStdin || has_file) patterns.push_back(input.pattern);
   }
-  if (!patterns.empty()) return patterns;
-  throw UserError(config().inputs.empty()
-                      ? "FILE is required, unless --config.file names the inputs"
-                      : "none of the config's inputs has a file yet; name a FILE");
+  if (!patterns.empty() || !config().journals.empty()) return patterns;
+  throw UserError(
+      config().inputs.empty()
+          ? "FILE is required, unless there is --journal, or --config.file names the inputs"
+          : "none of the config's inputs has a file yet; name a FILE");
+}
+
+ReadRequest LogFlags::Request() const {
+  const bool reads_inputs = files.empty() && !journal;
+  ReadRequest request = Request(reads_inputs ? InputsWithFiles() : files);
+  if (journal || (reads_inputs && !config().journals.empty())) {
+    AddJournalsToRead(config(), request.since, request.logs);
+  }
+  return request;
+}
+
+std::vector<LogToRead> FilesToRead(const std::vector<std::string>& patterns, const Config& config) {
+  std::vector<LogToRead> logs;
+  const InputFinder inputs(config);
+  for (const FoundLog& log : FindLogs(patterns, PrintNotice)) {
+    const std::string pattern = AbsolutePath(log.pattern);
+    const auto own = std::ranges::find(config.inputs, pattern, &InputConfig::pattern);
+    const bool is_excluded = own != config.inputs.end() && inputs.Naming(log.path) == nullptr &&
+                             MatchesAnyGlob(own->excludes, AbsolutePath(log.path));
+    if (is_excluded) continue;
+    const InputConfig* input = inputs.For(log.path);
+    logs.push_back({log.path, input != nullptr ? input->pattern : pattern,
+                    input != nullptr ? input->decode : config.defaults, NamesOfLog(log.path)});
+  }
+  return logs;
+}
+
+void AddJournalsToRead(const Config& config, Time since, std::vector<LogToRead>& logs) {
+  for (JournalConfig& journal : JournalsToRead(config)) {
+    journal.selection.since = since;
+    const std::string name = journal.selection.Name();
+    logs.push_back({name, name, journal.decode, {}, journal.selection});
+  }
 }
 
 ReadRequest LogFlags::Request(const std::vector<std::string>& patterns) const {
@@ -90,12 +125,7 @@ ReadRequest LogFlags::Request(const std::vector<std::string>& patterns) const {
   if (!since.empty()) request.since = ParseMomentFlag("--since", since, request.now);
   if (!until.empty()) request.until = ParseMomentFlag("--until", until, request.now);
   if (request.since >= request.until) throw UserError("--since must come before --until");
-  const InputFinder inputs(config);
-  for (const FoundLog& log : FindLogs(patterns, PrintNotice)) {
-    const InputConfig* input = inputs.For(log.path);
-    request.logs.push_back(input != nullptr ? LogToRead{log.path, input->pattern, input->decode}
-                                            : LogToRead{log.path, "", config.defaults});
-  }
+  request.logs = FilesToRead(patterns, config);
   AllowAllOpenFiles();
   if (isatty(STDERR_FILENO) != 0) {
     request.progress = [line = std::make_shared<ProgressLine>()](uint64_t done, uint64_t total) {

@@ -45,14 +45,14 @@ void AddReport(CLI::App& program) {
   command.footer(R"(Examples:
   throttlewatch report '/var/log/myapp/api.log*'
   throttlewatch report --since 2h --html incident.html /var/log/myapp/api.log
+  throttlewatch report --journal --since 1d
   throttlewatch report --since 1d --config.file /etc/throttlewatch/throttlewatch.yml
 
 Exit status: 0 done, whatever it found; 2 bad usage, config or input.)");
   command.callback([flags] {
     if (flags->html == "-" && flags->json) throw UserError("choose one of --json and --html -");
     RequirePageOrNothing(flags->html);
-    const Report report =
-        MakeReport(flags->Request(flags->FilesOrInputs()), flags->config().alerts);
+    const Report report = MakeReport(flags->Request(), flags->config().alerts);
     if (flags->html == "-") return PrintResult(ReportHtml(report));
     if (!flags->html.empty()) WritePage(flags->html, ReportHtml(report));
     PrintResult(flags->json ? ReportJson(report) : ReportText(report));

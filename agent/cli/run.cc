@@ -11,6 +11,7 @@ void AddRun(CLI::App& program) {
       *program.add_subcommand("run", "Follow logs and receive datagrams; serve metrics and alerts");
   run.add_option("FILE", flags->files, "A path, a quoted glob, or - for standard input")
       ->type_name("");
+  run.add_flag("--journal", flags->journal, "Follow the systemd journal");
   run.add_option("--config.file", flags->config_file, "YAML config; a flag wins over it")
       ->type_name("PATH");
   run.add_option("--web.listen-address", flags->web_address,
@@ -35,7 +36,7 @@ void AddRun(CLI::App& program) {
       ->type_name("FORMAT");
   run.footer(R"(Examples:
   throttlewatch run '/var/log/myapp/*.log'
-  journalctl -f -n 0 -o json --all | throttlewatch run -
+  throttlewatch run --journal
   throttlewatch run --config.file throttlewatch.yml --web.listen-address :19429)");
   run.callback([flags] { RunAgent(*flags); });
 }

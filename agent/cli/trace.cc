@@ -25,7 +25,7 @@ void AddTrace(CLI::App& program, ExitStatus& status) {
 Exit status: 0 found, 1 not found, 2 bad usage, config or input.)");
   command.callback([flags, &status] {
     if (flags->request_id.empty()) throw UserError("expected a request id, not an empty text");
-    const Trace trace = MakeTrace(flags->Request(flags->FilesOrInputs()), flags->request_id);
+    const Trace trace = MakeTrace(flags->Request(), flags->request_id);
     PrintResult(flags->json ? TraceJson(trace) : TraceText(trace));
     status.SetPassed(!trace.steps.empty());
   });

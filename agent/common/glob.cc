@@ -1,8 +1,10 @@
 #include "common/glob.h"
 
+#include <fnmatch.h>
 #include <glob.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <filesystem>
 
@@ -30,7 +32,33 @@ void Glob(const std::string& pattern, Matches& matches) {
   matches_in_progress = nullptr;
 }
 
+// fnmatch writes "{a,b}" as "@(a|b)", and needs no "**/" for any depth.
+std::string ForFnmatch(std::string pattern) {
+  boost::replace_all(pattern, "/**/", "/?(*/)");
+  std::string written;
+  int depth = 0;
+  for (const char c : pattern) {
+    if (c == '{') {
+      ++depth;
+      written += "@(";
+    } else if (c == '}' && depth > 0) {
+      --depth;
+      written += ')';
+    } else {
+      written += c == ',' && depth > 0 ? '|' : c;
+    }
+  }
+  return written;
+}
+
 }  // namespace
+
+bool MatchesAnyGlob(const std::vector<std::string>& patterns, const std::string& path) {
+  return std::ranges::any_of(patterns, [&path](const std::string& pattern) {
+    const size_t start = pattern.find('/') == std::string::npos ? path.rfind('/') + 1 : 0;
+    return fnmatch(ForFnmatch(pattern).c_str(), path.c_str() + start, FNM_EXTMATCH) == 0;
+  });
+}
 
 bool HasWildcard(std::string_view pattern) {
   return pattern.find_first_of("*?[{") != std::string_view::npos;
@@ -53,6 +81,14 @@ Matches Expand(const std::string& pattern) {
   for (int depth = 0; depth <= kMaxDepth; ++depth, folders += "*/") {
     Glob(folders + pattern.substr(deep + 3), matches);
   }
+  return matches;
+}
+
+Matches Expand(const std::string& pattern, const std::vector<std::string>& excludes) {
+  Matches matches = Expand(pattern);
+  std::erase_if(matches.paths, [&](const auto& path) { return MatchesAnyGlob(excludes, path); });
+  std::erase_if(matches.unreadable,
+                [&](const auto& folder) { return MatchesAnyGlob(excludes, folder.first + "/"); });
   return matches;
 }
 

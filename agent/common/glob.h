@@ -15,6 +15,13 @@ struct Matches {
 // whether or not it exists.
 Matches Expand(const std::string& pattern);
 
+// The same, without what matches one of `excludes`.
+Matches Expand(const std::string& pattern, const std::vector<std::string>& excludes);
+
+// Whether a path matches one of these patterns, in which `*` also matches a slash. One with no
+// slash is matched with the file's name alone.
+bool MatchesAnyGlob(const std::vector<std::string>& patterns, const std::string& path);
+
 bool HasWildcard(std::string_view pattern);
 
 // With links resolved; `path` itself if it cannot be.

@@ -9,6 +9,7 @@
 #include "count/options.h"
 #include "decode/options.h"
 #include "http/options.h"
+#include "input/journal_position.h"
 #include "notify/options.h"
 
 namespace throttlewatch {
@@ -17,6 +18,12 @@ inline constexpr std::string_view kStdin = "-";
 
 struct InputConfig {
   std::string pattern;  // absolute, or kStdin
+  DecodeOptions decode;
+  std::vector<std::string> excludes;
+};
+
+struct JournalConfig {
+  JournalSelection selection;
   DecodeOptions decode;
 };
 
@@ -28,6 +35,7 @@ struct LogOptions {
 struct Config {
   std::string path;  // absolute; empty with no file
   std::vector<InputConfig> inputs;
+  std::vector<JournalConfig> journals;
   DecodeOptions defaults;  // for a FILE that no input names
   bool from_start = false;
   Duration deleted_file_grace = std::chrono::seconds(5);
@@ -57,12 +65,16 @@ struct Flags {
   std::optional<std::string> state_directory;
   std::optional<std::string> log_level;
   std::optional<std::string> log_format;
+  bool journal = false;
   bool no_state = false;
   bool from_start = false;
 };
 
 // Reads the config file alone; with an empty path, gives the defaults. Throws UserError.
 Config ReadConfig(const std::string& path);
+
+// What `--journal` reads: the config's journals, or else all of this host's.
+std::vector<JournalConfig> JournalsToRead(const Config& config);
 
 // The agent's config: the file, then the flags. Throws UserError.
 Config LoadConfig(const Flags& flags);

@@ -23,19 +23,35 @@ constexpr size_t kMostIgnoreKeys = 8;
 constexpr auto kReservedLabels = std::to_array<std::string_view>(
     {"service", "api", "code", "dimension", "le", "job", "instance", "severity", "alertname"});
 
-void AddLabel(const std::string& name, Value key, DecodeOptions& options) {
+std::string LabelName(const std::string& name, Value value) {
   std::string label = name;
   std::replace_if(
       label.begin(), label.end(), [](char c) { return !IsLetter(c) && !IsDigit(c); }, '_');
   if (label.empty() || !IsLetter(label.front()))
-    key.Fail("a label's name must begin with a letter");
+    value.Fail("a label's name must begin with a letter");
   if (std::find(kReservedLabels.begin(), kReservedLabels.end(), label) != kReservedLabels.end()) {
-    key.Fail(fmt::format("the label \"{0}\" is taken; give it another name, as in {{app_{0}: {0}}}",
-                         label));
+    value.Fail(fmt::format(
+        "the label \"{0}\" is taken; give it another name, as in {{app_{0}: {0}}}", label));
   }
-  options.labels[label] = key.Text();
+  return label;
+}
+
+void AddLabel(const std::string& name, Value key, DecodeOptions& options) {
+  options.labels[LabelName(name, key)] = key.Text();
   if (options.labels.size() > kMaxLabels)
     key.Fail(fmt::format("there may be at most {} labels", kMaxLabels));
+}
+
+void ReadStaticLabels(Value labels, DecodeOptions& options) {
+  for (const auto& [name, value] : labels.Entries()) {
+    if (name == "service") value.Fail("set `service` on the input itself");
+    // Unlike the labels from lines, these are on the series of queues and caches too.
+    if (name == "queue" || name == "cache" || name == "result")
+      value.Fail(fmt::format("the label \"{}\" is taken", name));
+    options.static_labels[LabelName(name, value)] = CutUtf8(value.Text(), options.max_label_bytes);
+  }
+  if (options.static_labels.size() > kMaxLabels)
+    labels.Fail(fmt::format("there may be at most {} static labels", kMaxLabels));
 }
 
 void ReadLabels(Value labels, DecodeOptions& options) {
@@ -99,26 +115,70 @@ YamlValue::Keys DecodeKeys(DecodeOptions& options) {
       {"units", [&](Value v) { ReadInputUnits(v, options); }},
       {"ignore", [&](Value v) { ReadIgnores(v, options); }},
       {"rename", [&](Value v) { ReadRenames(v, options); }},
+      {"static_labels", [&](Value v) { ReadStaticLabels(v, options); }},
       {"inbound", [&](Value v) { options.inbound = v.Bool(); }},
   };
 }
 
+std::vector<std::string> ReadExcludes(Value globs) {
+  std::vector<std::string> excludes;
+  for (Value glob : globs.Items()) {
+    const std::string text = glob.Text();
+    const bool is_path = Contains(text, "/") && !text.starts_with('*');
+    excludes.push_back(is_path ? glob.Path() : text);
+  }
+  return excludes;
+}
+
+void ReadFileInput(Value item, Config& config) {
+  InputConfig input{.decode = config.defaults};
+  if (item.IsMap()) {
+    YamlValue::Keys keys = DecodeKeys(input.decode);
+    keys.emplace_back("path", [&](Value v) { input.pattern = v.Path(); });
+    keys.emplace_back("exclude", [&](Value v) { input.excludes = ReadExcludes(v); });
+    item.Read(keys);
+    if (input.pattern.empty()) item.Fail("expected a `path` or a `journal`");
+  } else {
+    input.pattern = item.Path();
+  }
+  for (const InputConfig& earlier : config.inputs) {
+    if (earlier.pattern == input.pattern)
+      item.Fail("an earlier input has this path; merge the two");
+  }
+  config.inputs.push_back(std::move(input));
+}
+
+void ReadJournalInput(Value item, Config& config) {
+  JournalConfig journal{.decode = config.defaults};
+  JournalSelection& selection = journal.selection;
+  const auto read_units = [&](Value units) {
+    for (Value unit : units.Items()) selection.units.push_back(unit.Text());
+  };
+  YamlValue::Keys keys = DecodeKeys(journal.decode);
+  keys.emplace_back("journal", [&](Value v) {
+    v.Read(
+        {{"units", read_units}, {"directory", [&](Value d) { selection.directory = d.Path(); }}});
+  });
+  item.Read(keys);
+  for (const JournalConfig& earlier : config.journals) {
+    const JournalSelection& other = earlier.selection;
+    const bool overlaps =
+        other.units.empty() || selection.units.empty() ||
+        std::ranges::find_first_of(other.units, selection.units) != other.units.end();
+    if (other.directory == selection.directory && overlaps)
+      item.Fail("an earlier input reads these entries too, so they would count twice");
+  }
+  config.journals.push_back(std::move(journal));
+}
+
 void ReadInputs(Value inputs, Config& config) {
+  const auto is_journal = [](const auto& entry) { return entry.first == "journal"; };
   for (Value item : inputs.Items()) {
-    InputConfig input{.decode = config.defaults};
-    if (item.IsMap()) {
-      YamlValue::Keys keys = DecodeKeys(input.decode);
-      keys.emplace_back("path", [&](Value v) { input.pattern = v.Path(); });
-      item.Read(keys);
-      if (input.pattern.empty()) item.Fail("expected a `path`");
+    if (item.IsMap() && std::ranges::any_of(item.Entries(), is_journal)) {
+      ReadJournalInput(item, config);
     } else {
-      input.pattern = item.Path();
+      ReadFileInput(item, config);
     }
-    for (const InputConfig& earlier : config.inputs) {
-      if (earlier.pattern == input.pattern)
-        item.Fail("an earlier input has this path; merge the two");
-    }
-    config.inputs.push_back(std::move(input));
   }
 }
 

@@ -37,6 +37,7 @@ std::string DefaultStateDirectory(const Config& config) {
   }
   std::vector<std::string> names;
   for (const InputConfig& input : config.inputs) names.push_back(input.pattern);
+  for (const JournalConfig& journal : config.journals) names.push_back(journal.selection.Name());
   std::sort(names.begin(), names.end());
   if (!config.path.empty()) names = {config.path};
   if (names.empty() && config.udp_address) names = {"udp-" + FormatAddress(*config.udp_address)};
@@ -107,10 +108,16 @@ std::string AbsolutePath(const std::string& path, const std::string& base) {
   return fs::absolute(base / expanded).lexically_normal();
 }
 
+std::vector<JournalConfig> JournalsToRead(const Config& config) {
+  return config.journals.empty() ? std::vector{JournalConfig{{}, config.defaults}}
+                                 : config.journals;
+}
+
 Config LoadConfig(const Flags& flags) {
   const Config from_file = ReadConfig(flags.config_file);
   Config config = from_file;
   if (!flags.files.empty()) AddNamedFiles(flags.files, InputFinder(from_file), config);
+  if (flags.journal) config.journals = JournalsToRead(config);
   config.from_start = flags.from_start;
   ApplyFlag("--web.listen-address", flags.web_address, config.web.address, ParseListenAddress);
   ApplyFlag("--udp.listen-address", flags.udp_address, config.udp_address, ParseAddressOrOff);
@@ -119,7 +126,8 @@ Config LoadConfig(const Flags& flags) {
   ApplyFlag("--log.format", flags.log_format, config.log.json, ParseLogFormatIsJson);
   ApplyFlag("--state-dir", flags.state_directory, config.state_directory,
             [](const std::string& text) { return AbsolutePath(text); });
-  if (config.inputs.empty() && !config.udp_address && !config.otlp_address) {
+  if (config.inputs.empty() && config.journals.empty() && !config.udp_address &&
+      !config.otlp_address) {
     throw UserError("there is nothing to read: name a FILE, or leave UDP on");
   }
   if (flags.no_state) {

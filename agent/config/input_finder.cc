@@ -23,7 +23,7 @@ InputFinder::InputFinder(const Config& config) : config_(config) {
   for (const InputConfig& input : config.inputs) {
     by_path_.try_emplace(Resolved(input.pattern), &input);
     if (!HasWildcard(input.pattern)) continue;
-    for (const std::string& path : Expand(input.pattern).paths) {
+    for (const std::string& path : Expand(input.pattern, input.excludes).paths) {
       by_path_.try_emplace(Resolved(path), &input);
     }
     for (const std::string& path : Expand(input.pattern + "[-._~]*").paths) {

@@ -25,6 +25,7 @@ void Source::Expect(std::string_view bytes) {
 bool Source::Line(std::string_view text, const LinePlace& place) {
   place_ = place;
   decoder_.Decode(text);
+  if (!hooked_service_.empty()) decoder_.SetNames({.file = std::exchange(hooked_service_, {})});
   return decoder_.unfinished();
 }
 
@@ -45,6 +46,7 @@ bool Source::Flush(bool at_end) {
 
 void Source::OnEvent(const Event& event, const Fields& fields) {
   if (muted_) return;
+  if (event.from_hook) NoteHook(event);
   if (wants_time_ || pipeline_.catch_up_) NoteTime(event);
   if (inspector_ != nullptr) {
     inspector_->OnEvent(*this, event, fields);
@@ -53,6 +55,13 @@ void Source::OnEvent(const Event& event, const Fields& fields) {
   } else {
     pipeline_.tally_.Add(event, pipeline_.now_);
   }
+}
+
+// A file that a hook writes to is its program's, so the hook's service is a better name for the
+// file's other lines than the file's own.
+[[gnu::noinline]] void Source::NoteHook(const Event& event) {
+  const std::string& name = decoder_.names().file;
+  if (!name.empty() && name != event.service) hooked_service_ = event.service;
 }
 
 [[gnu::noinline]] void Source::NoteTime(const Event& event) {

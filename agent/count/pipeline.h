@@ -51,7 +51,10 @@ class Source final : public LineSink, private DecodeListener {
   }
   void ReleaseOverdueSpans() { decoder_.ReleaseSpans(LineDecoder::Held::kOverdue); }
 
-  // Says that the lines are a file's, and so may have been written long before they are read.
+  void SetNames(LogNames names) { decoder_.SetNames(std::move(names)); }
+
+  // Says that the lines are a file's or a journal's, and so may have been written long before they
+  // are read.
   void ReadsAFile() { reads_file_ = true; }
 
   const std::string& name() const { return name_; }
@@ -62,6 +65,7 @@ class Source final : public LineSink, private DecodeListener {
 
   void OnEvent(const Event& event, const Fields& fields) override;
   void OnCause(Cause cause, const CauseDetail& detail) override;
+  void NoteHook(const Event& event);
   void NoteTime(const Event& event);
   void Explain(Cause cause, std::string_view key);
 
@@ -72,6 +76,7 @@ class Source final : public LineSink, private DecodeListener {
   LineDecoder decoder_;
   LinePlace place_;
   bool muted_ = false;
+  std::string hooked_service_;  // that a hook has just named in this file
   bool reads_file_ = false;
   bool wants_time_ = false;  // of the next event that has one
   Time reached_ = kNoTime;

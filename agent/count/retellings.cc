@@ -102,7 +102,12 @@ SeenAttempt AttemptOf(const LoggedLine& line, const Note& note, uint64_t group) 
 }
 
 uint64_t RecordGroup(const LoggedLine& line) { return Hash(line.event.status, line.caller.labels); }
-uint64_t FailureGroup(const LoggedLine& line) { return Hash(line.event.service); }
+
+// One workload in two namespaces is two programs.
+uint64_t FailureGroup(const LoggedLine& line) {
+  const std::string_view name_space = LabelValue(line.event.labels, kNamespaceLabel);
+  return Hash(line.event.service) ^ (name_space.empty() ? 0 : ~Hash(name_space));
+}
 
 }  // namespace
 

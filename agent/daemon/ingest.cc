@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "http/listen.h"
+#include "input/file/path_names.h"
 
 namespace throttlewatch {
 namespace {
@@ -30,12 +31,14 @@ Ingest::Ingest(boost::asio::io_context& loop, const Config& config, std::optiona
   const auto make_source = [this](const std::string& input, const std::string& name) {
     auto source = std::make_unique<Source>(pipeline_, input, name);
     source->ReadsAFile();
+    source->SetNames(NamesOfLog(name));
     return source;
   };
   tailer_.emplace(TailerOptionsOf(config), saved ? saved->positions : Positions{}, make_source,
                   notices_);
+  OpenJournals(config, saved ? saved->positions.journals : std::vector<JournalPosition>());
   inputs_.push_back(
-      &files_.emplace(loop, *tailer_, Clock(), [this] { pipeline_.EndCatchingUp(); }));
+      &files_.emplace(loop, *tailer_, Clock(), [this] { EndCatchingUpIfAllIsRead(); }));
   OpenStdin(config);
   if (!udp.is_open()) return;
 
@@ -57,6 +60,7 @@ Ingest::Ingest(boost::asio::io_context& loop, const Config& config, std::optiona
 void Ingest::Reconfigure(const Config& config) {
   ConfigurePipeline(config);
   tailer_->SetOptions(TailerOptionsOf(config));
+  OpenJournals(config, JournalPositions());
   files_->Poll();
   OpenStdin(config);
 }
@@ -65,9 +69,61 @@ void Ingest::ConfigurePipeline(const Config& config) {
   std::map<std::string, DecodeOptions> inputs = {{kUdpInput, config.udp_decode},
                                                  {kOtlpInput, config.otlp_decode}};
   for (const InputConfig& input : config.inputs) inputs[input.pattern] = input.decode;
+  for (const JournalConfig& journal : config.journals)
+    inputs[journal.selection.Name()] = journal.decode;
   pipeline_.Configure(inputs, config.defaults);
   pipeline_.tally().SetOptions(config.tally);
   max_callers_ = config.tally.max_callers;
+}
+
+void Ingest::OpenJournals(const Config& config, const std::vector<JournalPosition>& positions) {
+  for (const JournalInput& old : journals_)
+    ended_journals_revision_ += old.follower().revision() + 1;
+  journals_.clear();
+  for (const JournalConfig& journal : config.journals) {
+    const std::string name = journal.selection.Name();
+    // An input whose units have changed goes on from where it was.
+    auto saved = std::ranges::find(positions, name, &JournalPosition::input);
+    if (saved == positions.end())
+      saved =
+          std::ranges::find(positions, journal.selection.directory, &JournalPosition::directory);
+    const bool is_saved = saved != positions.end();
+    notices_(Level::kInfo, fmt::format("following the {} from {}", name,
+                                       is_saved            ? "the saved position"
+                                       : config.from_start ? "the start"
+                                                           : "the end"));
+    auto source = std::make_unique<Source>(pipeline_, name, name);
+    source->ReadsAFile();
+    const auto on_gap = [this, name] {
+      tailer_->CountGap();
+      notices_(Level::kWarning, fmt::format("entries of the {} were removed before they were read; "
+                                            "raise SystemMaxUse in journald.conf",
+                                            name));
+    };
+    journals_.emplace_back(
+        loop_,
+        std::make_unique<JournalFollower>(
+            JournalFollower::Options{journal.selection, config.from_start,
+                                     config.defaults.max_line_bytes},
+            is_saved ? std::optional(*saved) : std::nullopt, std::move(source), on_gap),
+        JournalInput::Owner{Clock(), notices_, tailer_->activity(),
+                            [this] { EndCatchingUpIfAllIsRead(); }});
+  }
+}
+
+std::vector<JournalPosition> Ingest::JournalPositions() const {
+  std::vector<JournalPosition> positions;
+  for (const JournalInput& journal : journals_) {
+    if (journal.follower().has_position()) positions.push_back(journal.follower().position());
+  }
+  return positions;
+}
+
+void Ingest::EndCatchingUpIfAllIsRead() {
+  if (!tailer_->HasBacklog() && !tailer_->wants_poll() &&
+      std::ranges::none_of(journals_, &JournalInput::has_backlog)) {
+    pipeline_.EndCatchingUp();
+  }
 }
 
 void Ingest::OpenStdin(const Config& config) {
@@ -87,6 +143,7 @@ TailerOptions Ingest::TailerOptionsOf(const Config& config) const {
                         .deleted_grace = config.deleted_file_grace};
   for (const InputConfig& input : config.inputs) {
     if (input.pattern != kStdin) options.patterns.push_back(input.pattern);
+    options.excludes[input.pattern] = input.excludes;
   }
   return options;
 }
@@ -126,8 +183,10 @@ uint64_t Ingest::FleetingCount() {
 
 uint64_t Ingest::Revision() {
   const InputTotals totals = CurrentTotals();
-  return 1 + alerts_->revision + pipeline_.tally().revision() + tailer_->revision() + totals.gaps +
-         totals.udp_datagrams + totals.udp_dropped;
+  uint64_t of_journals = ended_journals_revision_;
+  for (const JournalInput& journal : journals_) of_journals += journal.follower().revision();
+  return 1 + of_journals + alerts_->revision + pipeline_.tally().revision() + tailer_->revision() +
+         totals.gaps + totals.udp_datagrams + totals.udp_dropped;
 }
 
 Capture Ingest::Take(Audience audience, const std::function<bool(uint64_t)>& is_saved) {
@@ -141,6 +200,7 @@ Capture Ingest::Take(Audience audience, const std::function<bool(uint64_t)>& is_
                                        : tally.Take(now, audience == Audience::kPrometheus));
   view.max_callers = max_callers_;
   view.inputs = tailer_->Status();
+  for (const JournalInput& journal : journals_) view.inputs.push_back(journal.Status());
   view.input_totals = CurrentTotals();
   view.udp_address = udp_address_;
   view.alerts = alerts_;
@@ -149,6 +209,7 @@ Capture Ingest::Take(Audience audience, const std::function<bool(uint64_t)>& is_
   if (!is_saved(capture.revision)) {
     capture.state = std::make_shared<SavedState>(
         SavedState{view.snapshot, tally.Recall(now), tailer_->Save(), view.input_totals});
+    capture.state->positions.journals = JournalPositions();
     fleeting_captured_ = FleetingCount();
   }
   view.has_old_backlog = pipeline_.catch_up() && pipeline_.catch_up()->MayHaveOldLines();

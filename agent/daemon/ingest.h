@@ -3,12 +3,14 @@
 #pragma once
 
 #include <boost/asio/io_context.hpp>
+#include <list>
 #include <memory>
 #include <optional>
 
 #include "config/config.h"
 #include "count/pipeline.h"
 #include "input/file/file_input.h"
+#include "input/journal/journal_input.h"
 #include "input/stdin_input.h"
 #include "input/udp_input.h"
 #include "metrics/view.h"
@@ -59,6 +61,9 @@ class Ingest {
 
  private:
   void ConfigurePipeline(const Config& config);
+  void OpenJournals(const Config& config, const std::vector<JournalPosition>& positions);
+  std::vector<JournalPosition> JournalPositions() const;
+  void EndCatchingUpIfAllIsRead();
   void OpenStdin(const Config& config);
   TailerOptions TailerOptionsOf(const Config& config) const;
   ArrivalClock Clock();
@@ -79,6 +84,8 @@ class Ingest {
   std::optional<Source> otlp_;
   uint64_t otlp_exports_ = 0;
   std::optional<Tailer> tailer_;
+  std::list<JournalInput> journals_;
+  uint64_t ended_journals_revision_ = 0;
   std::optional<FileInput> files_;
   std::optional<StdinInput> stdin_;
   std::optional<UdpInput> udp_;

@@ -11,7 +11,10 @@ namespace throttlewatch {
 
 // What the wrappers around a record know, for a record that does not say it itself.
 struct Envelope {
-  std::string_view service;
+  // The unit, container or Kubernetes workload that wrote it. Only a `service` field says better.
+  std::string_view workload;
+  std::string_view kubernetes_namespace;
+  std::string_view service;  // a lesser name, such as a syslog tag or the file's
   std::string_view time;
   uint64_t repeats = 1;
   // A container's log or the journal holds everything that runs on a host, servers included. There

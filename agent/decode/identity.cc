@@ -20,6 +20,7 @@ constexpr std::string_view kUnitSuffix = ".service";
 }  // namespace
 
 Field WeakServiceField(const Fields& fields) {
+  if (fields.Has(Field::kContainer) && (fields.traits & kJournalKey) != 0) return Field::kContainer;
   // pino, bunyan and Monolog have numeric levels. Python's `name` is a logger, not a service.
   if (fields.Has(Field::kLoggerName) && ParseNumber(fields.Text(Field::kLevel))) {
     return Field::kLoggerName;
@@ -32,6 +33,11 @@ std::string_view WeakService(const Fields& fields) {
   const Field field = WeakServiceField(fields);
   const std::string_view text = fields.Text(field);
   return field == Field::kUnit ? text.substr(0, text.size() - kUnitSuffix.size()) : text;
+}
+
+bool NamesWorkload(const Fields& fields) {
+  const Field field = WeakServiceField(fields);
+  return field == Field::kContainer || field == Field::kUnit;
 }
 
 IdentityReader::IdentityReader(const DecodeOptions& options, KeyTable& keys, LineValues& values,
@@ -56,13 +62,16 @@ void IdentityReader::Read(const Envelope& envelope) {
   url_parts_ = {};
   if (event_.kind == Kind::kQueueBacklog) {
     event_.name = NameOrDefault(Field::kQueue);
+    event_.labels = labels_.ReadFixed(envelope);
   } else if (event_.kind == Kind::kCacheHit || event_.kind == Kind::kCacheMiss) {
     event_.name = NameOrDefault(Field::kCache);
+    event_.labels = labels_.ReadFixed(envelope);
   } else {
     ReadApi();
     const bool has_other_url =
         !event_.named_by_url && url_parts_.host.empty() && fields.Has(Field::kUrl);
-    event_.labels = labels_.Read(has_other_url ? SplitUrl(fields.Text(Field::kUrl)) : url_parts_);
+    event_.labels =
+        labels_.Read(has_other_url ? SplitUrl(fields.Text(Field::kUrl)) : url_parts_, envelope);
   }
 }
 
@@ -74,6 +83,9 @@ inline void IdentityReader::ReadService(const Envelope& envelope) {
   if (service.empty()) service = options_.service;
   if (service.empty()) {
     event_.service_is_guessed = true;
+    service = envelope.workload;
+  }
+  if (service.empty()) {
     service = WeakService(fields);
     values_.Take(WeakServiceField(fields));
   }

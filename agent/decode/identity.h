@@ -14,10 +14,13 @@
 
 namespace throttlewatch {
 
-// The field in which a line's surroundings name a service: its systemd unit, syslog tag or logger.
-// kNone if there is none.
+// The field in which a line's surroundings name a service: its container, systemd unit, syslog tag
+// or logger. kNone if there is none.
 Field WeakServiceField(const Fields& fields);
 std::string_view WeakService(const Fields& fields);
+
+// Whether that is a container or a unit, which is a better name than any logger's inside it.
+bool NamesWorkload(const Fields& fields);
 
 class IdentityReader {
  public:

@@ -11,14 +11,24 @@ namespace throttlewatch {
 LabelReader::LabelReader(const DecodeOptions& options, KeyTable& keys, LineValues& values)
     : options_(options), values_(values) {
   for (const auto& [label, key] : options.labels) keys_.push_back(keys.Watch(key));
+  for (const auto& [label, value] : options.static_labels) static_labels_.push_back({label, value});
 }
 
-[[gnu::noinline]] std::span<const LabelView> LabelReader::ReadAll(const UrlParts& url) {
-  labels_.clear();
+// Where two give one label, the first here wins.
+[[gnu::noinline]] std::span<const LabelView> LabelReader::ReadAll(const UrlParts& url,
+                                                                  const Envelope& envelope) {
+  labels_.assign(static_labels_.begin(), static_labels_.end());
   ReadConfigured();
-  AddUnlessConfigured(kKeyIdLabel, KeyId(), Field::kKeyId);
-  AddUnlessConfigured(kModelLabel, Model(url), Field::kModel);
-  AddUnlessConfigured(kProviderLabel, Provider(url), Field::kProvider);
+  AddUnlessThere(kNamespaceLabel, envelope.kubernetes_namespace);
+  AddUnlessThere(kKeyIdLabel, values_.Label(KeyId(), Field::kKeyId));
+  AddUnlessThere(kModelLabel, values_.Label(Model(url), Field::kModel));
+  AddUnlessThere(kProviderLabel, values_.Label(Provider(url), Field::kProvider));
+  return {labels_.data(), labels_.size()};
+}
+
+[[gnu::noinline]] std::span<const LabelView> LabelReader::WithNamespace(const Envelope& envelope) {
+  labels_.assign(static_labels_.begin(), static_labels_.end());
+  AddUnlessThere(kNamespaceLabel, envelope.kubernetes_namespace);
   return {labels_.data(), labels_.size()};
 }
 
@@ -31,7 +41,7 @@ void LabelReader::ReadConfigured() {
                                     : value->text.starts_with('/')
                                         ? UrlLabel(SplitUrl(value->text), room)
                                         : Scrub(value->text, room);
-      if (!text.empty()) labels_.push_back({name, values_.Label(text, *value->key)});
+      AddUnlessThere(name, values_.Label(text, *value->key));
     }
     ++index;
   }
@@ -58,12 +68,12 @@ std::string_view LabelReader::KeyId() {
   return ShownKeyId(Trim(values_.Take(Field::kKeyId)), key_id_);
 }
 
-void LabelReader::AddUnlessConfigured(std::string_view name, std::string_view value, Field field) {
+void LabelReader::AddUnlessThere(std::string_view name, std::string_view value) {
   if (value.empty()) return;
   const auto place = std::find_if(labels_.begin(), labels_.end(),
                                   [name](const LabelView& label) { return label.name >= name; });
   if (place != labels_.end() && place->name == name) return;
-  labels_.insert(place, {name, values_.Label(value, field)});
+  labels_.insert(place, {name, value});
 }
 
 }  // namespace throttlewatch

@@ -58,8 +58,13 @@ LineDecoder::LineDecoder(Dialect& dialect, DecodeListener& listener)
 
 void LineDecoder::Decode(std::string_view line) {
   dialect_->keys_.ForgetIfFull();
-  Payload payload{line, &own_};
+  Payload payload{line, &own_, of_log_};
   DecodeAll(payload);
+}
+
+void LineDecoder::SetNames(LogNames names) {
+  names_ = std::move(names);
+  of_log_ = {names_.workload, names_.kubernetes_namespace, names_.file};
 }
 
 bool LineDecoder::unfinished() const {
@@ -74,7 +79,8 @@ void LineDecoder::Flush(bool at_end) {
   ReleaseSpans(Held::kAll);
   for (Channel* channel : {&own_, outputs_.data(), &outputs_[1]}) {
     if (at_end && channel->parts.open()) {
-      Payload payload{.envelope = {.needs_target = true}};
+      Payload payload{.envelope = of_log_};
+      payload.envelope.needs_target = true;
       const ContainerPart end{.text = {}, .standard_error = channel == &outputs_[1]};
       if (JoinPart(payload, end) == Next::kInnerLayer) DecodeAll(payload);
     }
@@ -240,6 +246,7 @@ LineDecoder::Next LineDecoder::Unwrap(Payload& payload, const Fields& wrapper) {
   const std::string_view service =
       wrapper.Has(Field::kService) ? wrapper[Field::kService].text : WeakService(wrapper);
   if (!service.empty()) envelope.service = service;
+  if (NamesWorkload(wrapper)) envelope.workload = service;
   if (wrapper.Has(Field::kTime)) envelope.time = wrapper[Field::kTime].text;
   const std::string_view text = wrapper[Field::kMessage].text;
   const std::string_view stream = wrapper.Text(Field::kStream);

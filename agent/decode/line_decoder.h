@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 
+#include "common/log_names.h"
 #include "common/time.h"
 #include "decode/event_builder.h"
 #include "decode/json_reader.h"
@@ -76,6 +77,9 @@ class LineDecoder {
   // Whether `line` has an object that closes.
   static bool HasWholeObject(std::string_view line);
 
+  void SetNames(LogNames names);
+  const LogNames& names() const { return names_; }
+
   // For a changed config. Unfinished records stay.
   void SetDialect(Dialect& dialect) { dialect_ = &dialect; }
 
@@ -138,6 +142,8 @@ class LineDecoder {
 
   Dialect* dialect_;
   DecodeListener& listener_;
+  LogNames names_;
+  Envelope of_log_;  // what every line starts with: views of `names_`
   Channel own_;
   std::array<Channel, 2> outputs_;  // standard output and standard error
   int open_lists_ = 0;

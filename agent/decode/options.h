@@ -31,8 +31,9 @@ struct DecodeOptions {
   std::map<std::string, double> units;        // our name for a field to seconds in its unit
   std::vector<IgnoreRule> ignore;
   std::vector<RenameRule> rename;
-  std::map<std::string, std::string> labels;  // label to its dotted key
-  std::shared_ptr<const FormatSet> formats;   // null: none, not even the built-in ones
+  std::map<std::string, std::string> labels;         // label to its dotted key
+  std::map<std::string, std::string> static_labels;  // label to its value
+  std::shared_ptr<const FormatSet> formats;          // null: none, not even the built-in ones
   bool inbound = false;
   size_t max_label_bytes = 200;
   size_t max_line_bytes = size_t{1} << 20;

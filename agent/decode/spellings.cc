@@ -15,8 +15,8 @@ constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
     "error",        "headers",         "provider",   "model",      "key_id",      "tokens",
     "input_tokens", "output_tokens",   "attempt_id", "retry_of",   "method",      "client_address",
     "is_retry",     "gave_up",         "inbound",    "own_answer", "level",       "logger name",
-    "systemd unit", "syslog tag",      "stream",     "user agent", "AWS attempt", "hook",
-    "logged twice",
+    "systemd unit", "syslog tag",      "stream",     "user agent", "AWS attempt", "container",
+    "hook",         "logged twice",
 };
 
 constexpr auto kSpellings = std::to_array<Spelling>({
@@ -213,6 +213,8 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"level", kLevel, kTopLevelOnly},
     {"name", kLoggerName, kTopLevelOnly},
     {"channel", kLoggerName, kTopLevelOnly},
+    {"CONTAINER_NAME", kContainer, kTopLevelOnly},
+    {"_SYSTEMD_USER_UNIT", kUnit, kTopLevelOnly | kJournalKey},
     {"_SYSTEMD_UNIT", kUnit, kTopLevelOnly | kJournalKey},
     {"SYSLOG_IDENTIFIER", kTag, kTopLevelOnly | kJournalKey},
     {"programname", kTag, kTopLevelOnly},

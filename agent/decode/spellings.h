@@ -57,6 +57,7 @@ enum class Field : uint8_t {
   kStream,
   kUserAgent,
   kAwsAttempt,  // "attempt=2; max=5"
+  kContainer,
   kHook,
   kLibraryLogsIt,
   kNone,

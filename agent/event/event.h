@@ -13,6 +13,7 @@
 namespace throttlewatch {
 
 inline constexpr std::string_view kUnknownLabel = "unknown";
+inline constexpr std::string_view kNamespaceLabel = "namespace";
 
 // The labels by which providers set their limits. A caller has those that its lines give.
 inline constexpr std::string_view kKeyIdLabel = "key_id";

@@ -234,6 +234,15 @@ inline constexpr auto kFields<KnownCopy> = std::tuple{
 };
 
 template <>
+inline constexpr auto kFields<JournalPosition> = std::tuple{
+    Field(1, &JournalPosition::input),
+    Field(2, &JournalPosition::directory),
+    Field(3, &JournalPosition::cursor),
+    Field(4, &JournalPosition::unfinished_cursor),
+    Field(5, &JournalPosition::since_microseconds),
+};
+
+template <>
 inline constexpr auto kFields<Positions> = std::tuple{
     Field(1, &Positions::followed_since_ns),
     Field(2, &Positions::unsettled),
@@ -242,6 +251,7 @@ inline constexpr auto kFields<Positions> = std::tuple{
     Field(5, &Positions::copies),
     Field(6, &Positions::horizon_ns),
     Field(7, &Positions::gaps),
+    Field(8, &Positions::journals),
 };
 
 // `gaps` is saved with the positions.

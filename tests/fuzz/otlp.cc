@@ -9,13 +9,15 @@ namespace throttlewatch::test {
 namespace {
 
 void Export(std::string body) {
-  static const DecodeOptions kOptions{.formats = ReadFormats(std::nullopt), .max_label_bytes = 40};
   body.reserve(body.size() + kLinePadding);
+  // One pipeline serves every input, since making one takes far longer than reading an export.
   const Time now{std::chrono::seconds(1'800'000'000)};
-  Pipeline pipeline(
+  static Pipeline pipeline(
       {.max_callers = 4, .max_remembered_refusals = 16}, [](Level, const std::string&) {}, now);
-  pipeline.Configure({}, kOptions);
-  Source source(pipeline, "input", "name");
+  static Source source = [] {
+    pipeline.Configure({}, {.formats = ReadFormats(std::nullopt), .max_label_bytes = 40});
+    return Source(pipeline, "input", "name");
+  }();
   for (const auto signal : {OtlpExport::Signal::kTraces, OtlpExport::Signal::kLogs}) {
     for (const auto encoding : {OtlpExport::Encoding::kProtobuf, OtlpExport::Encoding::kJson}) {
       const uint64_t before = pipeline.tally().revision();

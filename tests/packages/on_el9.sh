@@ -62,6 +62,7 @@ on_el9=("$work"/host/ld-linux* --inhibit-cache --library-path "$work/host")
 check "every library comes from EL9 or the package" \
   not grep -v -e "$work" -e vdso <<<"$("${on_el9[@]}" --list "$work/usr/bin/throttlewatch")"
 check "it counts on glibc 2.34" counts_a_line "${on_el9[@]}" "$work/usr/bin/throttlewatch"
+check "which has no libsystemd" not grep systemd <<<"$(ls "$work/host")"
 
 tar -xzf "$packages"/*.tar.gz -C "$work"
 check "the tarball's program counts" counts_a_line "$work"/throttlewatch-*/bin/throttlewatch

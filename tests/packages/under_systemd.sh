@@ -27,10 +27,10 @@ service() { inside systemctl --quiet "$1" throttlewatch; }
 main_pid() { inside systemctl show --property MainPID --value throttlewatch; }
 quietly() { "$@" >"$work/output" 2>&1 || { cat "$work/output" && return 1; }; }
 
-shows() {
-  grep -qxF "$1" <<<"$(inside bash -c \
-    'exec 3<>/dev/tcp/127.0.0.1/19429; printf "GET /metrics HTTP/1.0\r\n\r\n" >&3; cat <&3')"
+metrics() {
+  inside bash -c 'exec 3<>/dev/tcp/127.0.0.1/19429; printf "GET /metrics HTTP/1.0\r\n\r\n" >&3; cat <&3'
 }
+shows() { grep -qxF "$1" <<<"$(metrics)"; }
 counted() { eventually shows "$(refusals_line "$1" "$2")"; }
 
 is_booted() {
@@ -95,6 +95,49 @@ try_service() {
   check "it is restarted after a crash" eventually runs_as_new "$pid"
 }
 
+# write_lines COUNT: has a unit write refusals, and waits until journald has them.
+write_lines() {
+  inside systemd-run --quiet --wait --collect --unit billing sh -c \
+    "yes '{\"url\":\"https://api.example.com/a\",\"status\":429}' | head -n $1; sleep 0.3"
+  inside journalctl --sync
+}
+journal_has() { grep -qE "^throttlewatch_rate_limited_total\{service=\"billing\".* $1\$" <<<"$(metrics)"; }
+rotate_and_vacuum() { quietly inside journalctl --rotate && sleep 1 && quietly inside journalctl --vacuum-time=1ms; }
+
+try_journal() {
+  local pid
+  sed -i 's/^  # - journal:/  - journal:/' "$machine$config"
+  check "the journal is turned on by a reload" service reload
+  eventually shows 'throttlewatch_input_errors{input="journal"} 0'
+  write_lines 300
+  check "a unit's lines count" eventually journal_has 300
+  service stop
+  write_lines 200
+  quietly inside journalctl --rotate
+  write_lines 100
+  service start
+  check "once, through a stop and a rotation" eventually journal_has 600
+  pid=$(main_pid)
+  write_lines 250
+  inside sh -c "kill -KILL $pid"
+  write_lines 150
+  eventually runs_as_new "$pid"
+  check "and through a kill" eventually journal_has 1000
+  check "report finds them too" grep -q billing <<<"$(inside throttlewatch report --journal --since 1d)"
+  rotate_and_vacuum
+  write_lines 1
+  check "vacuuming what was read" eventually journal_has 1001
+  check "is no gap" shows 'throttlewatch_input_gaps_total 0'
+  service stop
+  write_lines 50
+  rotate_and_vacuum
+  write_lines 1
+  inside systemctl reset-failed
+  service start
+  check "vacuuming what was not" eventually journal_has 1002
+  check "is a gap" shows 'throttlewatch_input_gaps_total 1'
+}
+
 try_watchdog() {
   local pid drop_in="$machine/etc/systemd/system/throttlewatch.service.d"
   mkdir "$drop_in"
@@ -120,6 +163,8 @@ life() {
   try_inputs
   try_service
   [ "$1" = rpm ] || try_watchdog
+  inside systemctl reset-failed
+  [ "$1" = rpm ] || try_journal
 
   pid=$(main_pid)
   check "it upgrades while running" "$1_install" new

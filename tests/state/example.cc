@@ -178,6 +178,10 @@ struct Walker {
       for (std::string& model : seen.models) visit("model", model);
       for (std::string& service : seen.silent_services) visit("silent", service);
     }
+    for (JournalPosition& journal : state.positions.journals) {
+      visit("journal", journal.input, journal.directory, journal.cursor, journal.unfinished_cursor,
+            journal.since_microseconds);
+    }
   }
 
   Visit visit;
@@ -234,6 +238,7 @@ SavedState ExampleState(Members members) {
   if (members >= Members::kAll) {
     caller.quotas[0].history.spells.resize(2);
     state.matches.habits.resize(1);
+    state.positions.journals.resize(1);
     state.alerts.alerts[labels].evidence.silent_services.resize(1);
     state.matches.folded_places.resize(1);
     state.alerts.alerts[labels].evidence.services =

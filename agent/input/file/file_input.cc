@@ -1,7 +1,10 @@
 #include "input/file/file_input.h"
 
+#include <linux/magic.h>
 #include <sys/inotify.h>
+#include <sys/vfs.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/asio/post.hpp>
 #include <cstring>
@@ -18,6 +21,25 @@ constexpr auto kNap = std::chrono::milliseconds(20);
 // However busy the folders are, looking at them takes at most about one part in this many of a
 // core.
 constexpr int kPollThrift = 20;
+// While inotify can be trusted, polls are only a safety net, and take one part in this many.
+constexpr int kQuietPollThrift = 250;
+constexpr auto kLongestPollInterval = std::chrono::seconds(60);
+
+Steady::duration ThreadCpuTime() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+bool IsOnLocalDisk(const std::string& folder) {
+  constexpr uint32_t kZfsMagic = 0x2FC12FC1;
+  constexpr auto kLocalTypes =
+      std::to_array<uint32_t>({EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, TMPFS_MAGIC,
+                               F2FS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, kZfsMagic});
+  struct statfs system {};
+  return statfs(folder.c_str(), &system) == 0 &&
+         std::ranges::count(kLocalTypes, static_cast<uint32_t>(system.f_type)) > 0;
+}
 
 }  // namespace
 
@@ -36,12 +58,15 @@ FileInput::FileInput(boost::asio::io_context& loop, Tailer& tailer, ArrivalClock
 
 void FileInput::Poll() {
   const auto start = Steady::now();
+  const auto cpu_before = ThreadCpuTime();
   tailer_.Poll(clock_());
-  Watch();
+  const bool sees_every_change = Watch();
   tailer_.activity()->End();
   const auto end = Steady::now();
   next_poll_allowed_ = end + std::min<Steady::duration>((end - start) * kPollThrift, kPollInterval);
-  SchedulePoll(end + kPollInterval);
+  const auto quiet_interval = std::clamp<Steady::duration>(
+      (ThreadCpuTime() - cpu_before) * kQuietPollThrift, kPollInterval, kLongestPollInterval);
+  SchedulePoll(end + (sees_every_change ? quiet_interval : kPollInterval));
   if (!working_) Work();
 }
 
@@ -56,20 +81,30 @@ void FileInput::PollSoon() {
   if (next_poll_allowed_ < poll_timer_.expiry()) SchedulePoll(next_poll_allowed_);
 }
 
-// A folder that cannot be watched is only polled.
-void FileInput::Watch() {
-  if (!inotify_) return;
+void FileInput::PollOften() {
+  const auto when = Steady::now() + kPollInterval;
+  if (when < poll_timer_.expiry()) SchedulePoll(when);
+}
+
+// Returns whether every folder was being watched during the last poll, and shows all its changes.
+bool FileInput::Watch() {
+  if (!inotify_) return false;
   std::set<std::string> folders = tailer_.Folders();
   std::erase_if(watches_, [&](const auto& watch) {
     if (folders.erase(watch.second) > 0) return false;
     inotify_rm_watch(inotify_.get(), watch.first);
     return true;
   });
+  std::erase_if(remote_watches_, [this](int watch) { return !watches_.contains(watch); });
   for (const std::string& folder : folders) {
-    const int watch = inotify_add_watch(inotify_.get(), folder.c_str(),
-                                        IN_MODIFY | IN_CREATE | IN_MOVE | IN_DELETE | IN_ATTRIB);
-    if (watch >= 0) watches_[watch] = folder;
+    const int watch =
+        inotify_add_watch(inotify_.get(), folder.c_str(),
+                          IN_MODIFY | IN_CREATE | IN_MOVE | IN_DELETE | IN_ATTRIB | IN_MOVE_SELF);
+    if (watch < 0) continue;
+    watches_[watch] = folder;
+    if (!IsOnLocalDisk(folder)) remote_watches_.insert(watch);
   }
+  return folders.empty() && remote_watches_.empty();
 }
 
 void FileInput::AwaitEvents() {
@@ -108,6 +143,7 @@ void FileInput::Work() {
   if (tailer_.HasBacklog()) tailer_.Turn(clock_());
   tailer_.activity()->End();
   if (tailer_.wants_poll()) PollSoon();
+  if (!tailer_.is_settled()) PollOften();
   working_ = tailer_.HasBacklog();
   if (!working_ && !tailer_.wants_poll()) on_caught_up_();
   if (working_) boost::asio::post(nap_.get_executor(), [this] { Work(); });

@@ -1,5 +1,6 @@
-// Drives a Tailer from an Asio loop. Polling decides what has changed; inotify only makes that
-// sooner. Ingest thread only.
+// Drives a Tailer from an Asio loop. Polling decides what has changed, and inotify makes that
+// sooner. Where inotify sees every change, polls become as rare as it takes to keep them cheap.
+// Ingest thread only.
 #pragma once
 
 #include <boost/asio/io_context.hpp>
@@ -27,7 +28,8 @@ class FileInput final : public Input {
  private:
   void SchedulePoll(std::chrono::steady_clock::time_point when);
   void PollSoon();
-  void Watch();
+  void PollOften();
+  bool Watch();
   void AwaitEvents();
   void ReadEvents();
   void Work();
@@ -41,6 +43,7 @@ class FileInput final : public Input {
   boost::asio::steady_timer nap_;
   std::chrono::steady_clock::time_point next_poll_allowed_;
   std::map<int, std::string> watches_;
+  std::set<int> remote_watches_;  // they miss what other hosts write
   bool working_ = false;
 };
 

@@ -35,6 +35,9 @@ class FollowedFile {
   // Whether silence has lasted long enough that a Read would act on an unfinished line or record.
   bool WantsSettling(Time now) const;
 
+  // Whether no length of silence would make a Read do anything.
+  bool IsSettled() const { return !WantsSettling(last_change_ + std::chrono::hours(1)); }
+
   // Counts what is unfinished, because no more will come.
   void Finish(ReadBuffer& buffer, size_t max_line_bytes);
 

@@ -8,6 +8,7 @@
 
 #include "input/file/log_file.h"
 #include "input/framer.h"
+#include "input/journal_position.h"
 
 namespace throttlewatch {
 
@@ -58,6 +59,7 @@ struct Positions {
   // The last two lists are bounded. A rotated file from before this may have fallen off them.
   int64_t horizon_ns = 0;
   uint64_t gaps = 0;
+  std::vector<JournalPosition> journals;
 };
 
 // Whether the first lines of `head` are the position's, as far as both go.

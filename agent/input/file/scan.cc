@@ -9,6 +9,7 @@
 
 #include "common/glob.h"
 #include "input/file/adoption.h"
+#include "input/file/path_names.h"
 #include "input/file/rotated_name.h"
 
 namespace throttlewatch {
@@ -51,7 +52,7 @@ class Scanner {
       finds_.new_inputs.insert(pattern);
       ++followed_.revision;
     }
-    Matches matches = Expand(pattern);
+    Matches matches = Expand(pattern, options_.ExcludesOf(pattern));
     bool any = false;
     for (const std::string& name : matches.paths) {
       if (const auto info = StatFile(name)) {
@@ -133,9 +134,11 @@ class Scanner {
     const bool read_to_end =
         position.cursor.record_start >= std::max(entry.seen.version.size, position.version.size) ||
         HasArchiveSuffix(position.path);
-    // While nobody watched, a live log may have grown before it went.
-    const bool complete =
-        read_to_end && (position.rotated() || position.deleted || (truncated && entry.watched));
+    // While nobody watched, a live log may have grown before it went. But containers come and go
+    // all the time, and most have said all that they will long before they are removed.
+    const bool went_with_container = !truncated && IsContainerLog(position.origin);
+    const bool complete = read_to_end && (position.rotated() || position.deleted ||
+                                          went_with_container || (truncated && entry.watched));
     finds_.lost.push_back({files_.Remove(entry), complete});
   }
 
@@ -233,6 +236,12 @@ class Scanner {
 };
 
 }  // namespace
+
+const std::vector<std::string>& TailerOptions::ExcludesOf(const std::string& pattern) const {
+  static const std::vector<std::string> kNone;
+  const auto found = excludes.find(pattern);
+  return found != excludes.end() ? found->second : kNone;
+}
 
 ScanReport Scan(const TailerOptions& options, Followed& followed, const NoticeSink& notices,
                 Time now) {

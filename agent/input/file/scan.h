@@ -19,7 +19,8 @@
 namespace throttlewatch {
 
 struct TailerOptions {
-  std::vector<std::string> patterns;  // absolute
+  std::vector<std::string> patterns;                         // absolute
+  std::map<std::string, std::vector<std::string>> excludes;  // by pattern
   bool from_start = false;
   size_t max_line_bytes = size_t{1} << 20;
   size_t max_open_files = 900;
@@ -27,6 +28,8 @@ struct TailerOptions {
   // A writer that was never told to reopen its log goes on writing to the renamed one.
   Duration renamed_grace = std::chrono::hours(24);
   std::function<int64_t()> file_clock_ns = FileClockNs;
+
+  const std::vector<std::string>& ExcludesOf(const std::string& pattern) const;
 };
 
 // What lasts from one scan to the next.

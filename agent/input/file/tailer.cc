@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 
 #include "common/glob.h"
 
@@ -39,15 +40,17 @@ void Tailer::DropUnwanted() {
   std::map<std::string, const std::string*> input_of;
   for (const std::string& pattern : options_.patterns) {
     followed_.activity->Begin(pattern);
-    for (const std::string& name : Expand(pattern).paths)
+    for (const std::string& name : Expand(pattern, options_.ExcludesOf(pattern)).paths)
       input_of.try_emplace(RealPath(name), &pattern);
   }
   for (Entry* entry : followed_.files.All()) {
     auto named = input_of.find(entry->position().origin);
     if (named == input_of.end()) named = input_of.find(entry->position().path);
     const bool is_named = named != input_of.end();
-    if (is_named ? *named->second == entry->position().input : wanted(entry->position().input))
-      continue;
+    const std::string& input = entry->position().input;
+    const std::string& name = entry->name.empty() ? entry->position().origin : entry->name;
+    const bool is_excluded = MatchesAnyGlob(options_.ExcludesOf(input), name);
+    if (is_named ? *named->second == input : wanted(input) && !is_excluded) continue;
     Position position = followed_.files.Remove(*entry);
     ++followed_.revision;
     if (!is_named) continue;
@@ -84,6 +87,10 @@ void Tailer::Poll(Time now) {
     if (is_news) notices_(Level::kWarning, problem.message);
   }
   last_scan_ = std::move(report);
+  is_settled_ = followed_.searches.empty() &&
+                std::ranges::all_of(followed_.files.All(), [](const Entry* entry) {
+                  return entry->IsSettled() && !entry->seen.deleted;
+                });
   if (announced_.size() == options_.patterns.size()) return;
   for (const InputStatus& status : Status()) {
     if (!announced_.insert(status.input).second) continue;
@@ -129,18 +136,28 @@ void Tailer::Turn(Time now) {
              fmt::format("the archive {} is {}; any lines after byte {} of its text are lost",
                          position.path, entry->file()->damage(), position.cursor.offset));
   }
+  if (progress != FollowedFile::Progress::kCaughtUp || !entry->IsSettled()) is_settled_ = false;
   if (mark() == before) return;
   ++followed_.revision;
   // With no more than a banner read, nothing could show that the file was copied and truncated.
-  if (in_head && !position.rotated()) followed_.searches[position.origin] = {position.input};
+  if (!in_head || position.rotated()) return;
+  followed_.searches[position.origin] = {position.input};
+  is_settled_ = false;
 }
 
 std::set<std::string> Tailer::Folders() const {
   std::set<std::string> folders;
   for (const std::string& pattern : options_.patterns) {
     followed_.activity->Begin(pattern);
+    // A match may appear in any folder on the way to one, or in the nearest that exists so far.
     std::string folder = FolderOf(pattern);
-    while (HasWildcard(folder)) folder = FolderOf(folder);
+    for (; HasWildcard(folder); folder = FolderOf(folder)) {
+      const std::vector<std::string> found = Expand(folder + "/").paths;
+      for (const std::string& path : found) folders.insert(RealPath(path));
+    }
+    std::error_code ignored;
+    while (folder != "/" && !std::filesystem::is_directory(folder, ignored))
+      folder = FolderOf(folder);
     folders.insert(RealPath(folder));
   }
   for (const Entry* entry : followed_.files.All()) {

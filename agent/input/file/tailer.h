@@ -32,6 +32,9 @@ class Tailer {
   // Whether a read met something that only Poll can sort out.
   bool wants_poll() const { return wants_poll_; }
 
+  // Whether only a change on disk could give Poll anything to do. Otherwise time alone may.
+  bool is_settled() const { return is_settled_; }
+
   // Where changes would be of interest.
   std::set<std::string> Folders() const;
 
@@ -41,7 +44,9 @@ class Tailer {
   // it.
   const std::shared_ptr<Activity>& activity() const { return followed_.activity; }
 
+  // The count is of all the inputs' gaps, since it is saved with the positions.
   uint64_t gaps() const { return followed_.gaps; }
+  void CountGap() { ++followed_.gaps; }
 
   // Rises whenever Save would give something new.
   uint64_t revision() const { return followed_.revision; }
@@ -56,6 +61,7 @@ class Tailer {
   ScanReport last_scan_;
   std::set<std::string> announced_;  // inputs
   bool wants_poll_ = false;
+  bool is_settled_ = false;
 };
 
 }  // namespace throttlewatch

@@ -61,7 +61,7 @@ std::string ConfigText(const Survey& survey, const std::vector<Setting>& setting
   }
   // A new config lists every input, so that the agent reads all that was checked.
   std::set<std::string> inputs;
-  for (const SurveyedLog& log : survey.logs) inputs.insert(log.input);
+  for (const LogToRead& log : survey.logs) inputs.insert(log.input);
   return SettingsYaml(settings, inputs);
 }
 

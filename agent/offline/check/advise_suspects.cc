@@ -51,7 +51,7 @@ std::vector<Suspect> FindErrorCodesOnSuccesses(const Survey& survey, const Trial
 // No two of the user's formats may have the same name.
 std::string UnusedName(const Survey& survey, int& last_number) {
   const auto is_taken = [&](const std::string& name) {
-    return std::any_of(survey.logs.begin(), survey.logs.end(), [&](const SurveyedLog& log) {
+    return std::any_of(survey.logs.begin(), survey.logs.end(), [&](const LogToRead& log) {
       if (log.options.formats == nullptr) return false;
       const auto& formats = log.options.formats->formats();
       return std::any_of(formats.begin(), formats.end(), [&](auto& f) { return f.name == name; });

@@ -25,7 +25,10 @@ std::string InputYaml(const std::string& input, const std::vector<Setting>& sett
     if (!setting.name.empty()) entries += setting.name + ": ";
     entries += YamlScalar(setting.value);
   }
-  std::string yaml = fmt::format("  - path: {}\n", YamlScalar(input));
+  // Every path is absolute, or is standard input's.
+  const bool is_journal = input.starts_with("journal");
+  std::string yaml =
+      is_journal ? "  - journal: {}\n" : fmt::format("  - path: {}\n", YamlScalar(input));
   for (const auto& [option, entries] : options) {
     yaml += fmt::format("    {}: {}\n", kOptionNames[static_cast<size_t>(option)],
                         option == Setting::Option::kService ? entries : "{" + entries + "}");

@@ -20,8 +20,9 @@ class Surveyor final : private Inspector, private LineSink {
  public:
   Surveyor(Pipeline& pipeline, Time now) : pipeline_(pipeline), now_(now) {}
 
-  void Read(const SurveyedLog& log, size_t sample_bytes) {
+  void Read(const LogToRead& log, size_t sample_bytes) {
     Source source(pipeline_, log.input, LogName(log.path), this);
+    source.SetNames(log.names);
     source_ = &source;
     input_ = &log.input;
     survey_.logs.push_back(log);
@@ -29,8 +30,8 @@ class Surveyor final : private Inspector, private LineSink {
     usage_.StartLog();
     survey_.files.push_back(source.name());
     try {
-      LogReader reader(log.path, log.options.max_line_bytes, *this);
-      while (reader.ReadChunk()) {
+      const std::unique_ptr<LogAtRest> reader = OpenLogReader(log, *this);
+      while (reader->ReadChunk(kTurnBytes)) {
       }
     } catch (const UserError& error) {
       survey_.faults.emplace_back(error.what());
@@ -165,12 +166,12 @@ Field FieldLackingUnit(Cause cause) {
   return is_wait ? Field::kRetryAfter : Field::kNone;
 }
 
-Survey SurveyLogs(const std::vector<SurveyedLog>& logs, const TallyOptions& options, Time now) {
+Survey SurveyLogs(const std::vector<LogToRead>& logs, const TallyOptions& options, Time now) {
   // The survey has every cause, with its count, so the pipeline's own notices would only repeat it.
   Pipeline pipeline(
       options, [](Level, const std::string&) {}, now);
   Surveyor surveyor(pipeline, now);
-  for (const SurveyedLog& log : logs) {
+  for (const LogToRead& log : logs) {
     pipeline.Configure({}, log.options);
     surveyor.Read(log,
                   std::clamp(kAllSamplesBytes / logs.size(), kLeastSampleBytes, kMostSampleBytes));

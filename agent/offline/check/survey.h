@@ -13,14 +13,9 @@
 #include "decode/spellings.h"
 #include "offline/check/sample.h"
 #include "offline/check/suspects.h"
+#include "offline/logs/log_to_read.h"
 
 namespace throttlewatch {
-
-struct SurveyedLog {
-  std::string path;
-  std::string input;  // its `path` in a config; logs of one input have the same options
-  DecodeOptions options;
-};
 
 // Where something was first seen, and on which inputs.
 struct Sighting {
@@ -50,7 +45,7 @@ struct FormatSighting : Sighting {
 
 struct Survey {
   // These three have one entry for each log.
-  std::vector<SurveyedLog> logs;
+  std::vector<LogToRead> logs;
   std::vector<std::string> files;
   std::vector<LogSample> samples;
 
@@ -74,6 +69,6 @@ struct Survey {
 Field FieldLackingUnit(Cause cause);
 
 // Throws UserError if none of the logs can be read.
-Survey SurveyLogs(const std::vector<SurveyedLog>& logs, const TallyOptions& options, Time now);
+Survey SurveyLogs(const std::vector<LogToRead>& logs, const TallyOptions& options, Time now);
 
 }  // namespace throttlewatch

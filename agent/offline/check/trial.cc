@@ -14,9 +14,11 @@ class Replay final : private Inspector {
         pipeline_(
             survey.tally_options, [](Level, const std::string&) {}, now_) {}
 
-  void Read(size_t log, const LogSample& sample, const DecodeOptions& options) {
+  void Read(size_t log, const LogSample& sample, const DecodeOptions& options,
+            const LogNames& names) {
     pipeline_.Configure({}, options);
     Source source(pipeline_, "", "", this);
+    source.SetNames(names);
     place_ = {log};
     for (const SampledLine& line : sample.lines()) {
       // A record that spans lines must not continue across a gap in the sample.
@@ -124,7 +126,7 @@ bool Trials::Accept(const std::vector<Setting>& settings, const Judge& helps) {
 TrialResult Trials::WithFormat(const LogFormat& format) const { return Run({}, &format); }
 
 bool Trials::IsAlreadySet(const Setting& setting) const {
-  return std::any_of(survey_.logs.begin(), survey_.logs.end(), [&](const SurveyedLog& log) {
+  return std::any_of(survey_.logs.begin(), survey_.logs.end(), [&](const LogToRead& log) {
     if (!setting.inputs.contains(log.input)) return false;
     DecodeOptions options = log.options;
     for (const Setting& earlier : accepted_) ApplySetting(earlier, log.input, options);
@@ -138,7 +140,7 @@ TrialResult Trials::Run(const std::vector<Setting>& more, const LogFormat* forma
   Replay replay(survey_);
   std::map<const FormatSet*, std::shared_ptr<const FormatSet>> with_format;
   for (size_t i = 0; i < survey_.logs.size(); ++i) {
-    const SurveyedLog& log = survey_.logs[i];
+    const LogToRead& log = survey_.logs[i];
     DecodeOptions options = log.options;
     for (const Setting& setting : accepted_) ApplySetting(setting, log.input, options);
     for (const Setting& setting : more) ApplySetting(setting, log.input, options);
@@ -147,7 +149,7 @@ TrialResult Trials::Run(const std::vector<Setting>& more, const LogFormat* forma
       if (formats == nullptr) formats = Prepend(*format, options.formats.get());
       options.formats = formats;
     }
-    replay.Read(i, survey_.samples[i], options);
+    replay.Read(i, survey_.samples[i], options, log.names);
   }
   return replay.Take();
 }

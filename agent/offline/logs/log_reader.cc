@@ -10,6 +10,7 @@
 #include "common/glob.h"
 #include "common/text.h"
 #include "input/file/log_file.h"
+#include "input/journal/entry_lines.h"
 
 namespace throttlewatch {
 namespace {
@@ -24,7 +25,41 @@ Descriptor OpenLog(const std::string& path) {
   return file;
 }
 
+class JournalAtRest final : public LogAtRest {
+ public:
+  JournalAtRest(const JournalSelection& selection, size_t max_line_bytes, LineSink& sink)
+      : journal_(selection.directory),
+        lines_(selection, max_line_bytes, sink),
+        problem_(Journal::FindProblem(selection.directory)) {
+    journal_.SeekTime(EpochMicroseconds(selection.since));
+  }
+
+  bool ReadChunk(size_t bytes) override {
+    constexpr size_t kUsualEntryBytes = 200;
+    for (size_t read = 0; read < std::min(bytes, kTurnBytes); read += kUsualEntryBytes) {
+      if (!journal_.Next()) {
+        lines_.Finish();
+        if (!problem_.empty()) throw UserError(problem_);
+        return false;
+      }
+      lines_.Take(journal_);
+    }
+    return true;
+  }
+
+ private:
+  Journal journal_;
+  EntryLines lines_;
+  std::string problem_;
+};
+
 }  // namespace
+
+std::unique_ptr<LogAtRest> OpenLogReader(const LogToRead& log, LineSink& sink) {
+  const size_t max_line_bytes = log.options.max_line_bytes;
+  if (log.journal) return std::make_unique<JournalAtRest>(*log.journal, max_line_bytes, sink);
+  return std::make_unique<LogReader>(log.path, max_line_bytes, sink);
+}
 
 std::vector<FoundLog> FindLogs(const std::vector<std::string>& patterns,
                                const NoticeSink& notices) {

@@ -1,6 +1,6 @@
-// Reads logs at rest: files, globs, archives, pipes and standard input. Its user asks for each
-// chunk, so it can merge several logs, or show progress. One thread; a reader holds one line and
-// one chunk.
+// Reads logs at rest: files, globs, archives, pipes, standard input and journals. Its user asks for
+// each chunk, so it can merge several logs, or show progress. One thread; a reader holds one line
+// and one chunk.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,7 @@
 #include "common/notice.h"
 #include "input/framer.h"
 #include "input/unpacker.h"
+#include "offline/logs/log_to_read.h"
 
 namespace throttlewatch {
 
@@ -32,18 +33,31 @@ std::string LogName(const std::string& path);
 // A sentence for a result that goes on without a log, given what LogReader threw.
 std::string DescribeLeftOut(const std::string& fault);
 
-class LogReader {
+class LogAtRest {
+ public:
+  virtual ~LogAtRest() = default;
+
+  // Gives the sink the lines of up to `bytes` more text, at most kTurnBytes. False once the log has
+  // ended and the sink is flushed. Throws UserError, after the lines that came before the fault.
+  virtual bool ReadChunk(size_t bytes) = 0;
+
+  // Both are in bytes as stored, so before unpacking. A pipe or a journal has no size.
+  virtual uint64_t position() const { return 0; }
+  virtual std::optional<uint64_t> size() const { return std::nullopt; }
+};
+
+// `sink` must outlive the result. Throws UserError.
+std::unique_ptr<LogAtRest> OpenLogReader(const LogToRead& log, LineSink& sink);
+
+// A file or a pipe.
+class LogReader final : public LogAtRest {
  public:
   // `sink` must outlive it. Throws UserError.
   LogReader(const std::string& path, size_t max_line_bytes, LineSink& sink);
 
-  // Gives the sink the lines of up to `bytes` more text, at most kTurnBytes. False once the log has
-  // ended and the sink is flushed. Throws UserError, after the lines that came before the fault.
-  bool ReadChunk(size_t bytes = kTurnBytes);
-
-  // Both are in bytes as stored, so before unpacking. A pipe has no size.
-  uint64_t position() const { return unpacker_.position(); }
-  std::optional<uint64_t> size() const { return size_; }
+  bool ReadChunk(size_t bytes) override;
+  uint64_t position() const override { return unpacker_.position(); }
+  std::optional<uint64_t> size() const override { return size_; }
 
  private:
   void ThrowIfFailed() const;

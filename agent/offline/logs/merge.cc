@@ -32,8 +32,10 @@ class MergedLogs::Feed final : private Inspector {
       : merge_(merge),
         index_(index),
         source_(merge.pipeline_, log().input, LogName(log().path), this) {
+    source_.SetNames(log().names);
     try {
-      size_ = reader_.emplace(log().path, log().options.max_line_bytes, source_).size();
+      reader_ = OpenLogReader(log(), source_);
+      size_ = reader_->size();
     } catch (const UserError& error) {
       merge_.coverage_.faults.emplace_back(error.what());
     }
@@ -157,7 +159,7 @@ class MergedLogs::Feed final : private Inspector {
   MergedLogs& merge_;
   size_t index_;
   Source source_;
-  std::optional<LogReader> reader_;  // until the log ends
+  std::unique_ptr<LogAtRest> reader_;  // until the log ends
   std::optional<uint64_t> size_;
   uint64_t position_ = 0;
   Time clock_ = kNoTime;  // the last time that was believed

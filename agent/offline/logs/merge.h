@@ -7,14 +7,9 @@
 #include <vector>
 
 #include "count/pipeline.h"
+#include "offline/logs/log_to_read.h"
 
 namespace throttlewatch {
-
-struct LogToRead {
-  std::string path;
-  std::string input;  // logs of one input have the same options
-  DecodeOptions options;
-};
 
 struct ReadRequest {
   std::vector<LogToRead> logs;

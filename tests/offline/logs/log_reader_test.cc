@@ -29,7 +29,7 @@ struct KeptLines final : LineSink {
 std::vector<std::string> LinesOf(const std::string& path) {
   KeptLines sink;
   LogReader reader(path, 100, sink);
-  while (reader.ReadChunk()) {
+  while (reader.ReadChunk(kTurnBytes)) {
   }
   return sink.lines;
 }
@@ -55,7 +55,7 @@ TEST(LogReader, ReadsOnlyAsFarAsItIsAsked) {
   WriteFile(dir / "a", std::string(2 * kTurnBytes, '\n'));
   KeptLines sink;
   LogReader reader(dir / "a", 100, sink);
-  EXPECT_TRUE(reader.ReadChunk());
+  EXPECT_TRUE(reader.ReadChunk(kTurnBytes));
   EXPECT_EQ(sink.lines.size(), kTurnBytes);
   EXPECT_EQ(reader.position(), kTurnBytes);
   EXPECT_EQ(reader.size(), 2 * kTurnBytes);

@@ -1,0 +1,111 @@
+#include "input/journal/entry_lines.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "common/text.h"
+
+namespace throttlewatch {
+namespace {
+
+constexpr size_t kMostUnfinishedMessages = 64;
+// The parts of a message are written together, so after this long the rest will never come.
+constexpr uint64_t kLongestWaitMicroseconds = 60'000'000;
+
+void AppendMember(std::string_view key, const std::string& text, std::string& line) {
+  if (text.empty()) return;
+  line.append(",\"").append(key).append("\":");
+  line += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+EntryLines::EntryLines(const JournalSelection& selection, size_t max_line_bytes, LineSink& sink)
+    : own_pid_(selection.directory.empty() ? std::to_string(getpid()) : ""),
+      max_line_bytes_(max_line_bytes),
+      sink_(sink) {
+  // As for journalctl, "api" means "api.service".
+  for (const std::string& unit : selection.units) {
+    units_.push_back(unit);
+    units_.push_back(unit + ".service");
+  }
+}
+
+void EntryLines::Take(Journal& journal) {
+  ++place_.line;
+  entry_.unit = journal.Value("_SYSTEMD_UNIT");
+  entry_.user_unit = journal.Value("_SYSTEMD_USER_UNIT");
+  entry_.microseconds = journal.Microseconds();
+  while (!held_.empty() &&
+         (held_.size() > kMostUnfinishedMessages ||
+          entry_.microseconds > held_.front().entry.microseconds + kLongestWaitMicroseconds)) {
+    Write(held_.front().entry);
+    held_.pop_front();
+  }
+  if (!IsWanted(journal)) return;
+  entry_.container = journal.Value("CONTAINER_NAME");
+  const bool is_named =
+      !entry_.container.empty() ||
+      (entry_.user_unit.empty() ? entry_.unit : entry_.user_unit).ends_with(".service");
+  entry_.identifier = is_named ? "" : journal.Value("SYSLOG_IDENTIFIER");
+  // One byte more than the limit shows that the message was too long.
+  entry_.message = journal.Value("MESSAGE").substr(0, max_line_bytes_ + 1);
+  if (JoinParts(journal)) Write(entry_);
+}
+
+// The agent's own log tells of refusals, which must not count as more of them.
+bool EntryLines::IsWanted(Journal& journal) const {
+  if (entry_.unit == "throttlewatch.service") return false;
+  const auto names_its_unit = [this](const std::string& pattern) {
+    return MatchesPattern(pattern, entry_.unit) || MatchesPattern(pattern, entry_.user_unit);
+  };
+  return (units_.empty() || std::ranges::any_of(units_, names_its_unit)) &&
+         (own_pid_.empty() || journal.Value("_PID") != own_pid_);
+}
+
+// Returns whether the entry in hand is now a whole message.
+bool EntryLines::JoinParts(Journal& journal) {
+  const bool is_container = !entry_.container.empty();
+  const bool is_part = is_container ? journal.Value("CONTAINER_PARTIAL_MESSAGE") == "true" &&
+                                          journal.Value("CONTAINER_PARTIAL_LAST") != "true"
+                                    : journal.Value("_LINE_BREAK") == "line-max";
+  if (!is_part && held_.empty()) return true;
+  // A container's two outputs are told apart by their priority.
+  const std::string stream = entry_.container + '\n' +
+                             std::string(journal.Value(is_container ? "PRIORITY" : "_STREAM_ID"));
+  const auto earlier = std::ranges::find(held_, stream, &Unfinished::stream);
+  if (earlier == held_.end()) {
+    if (is_part) held_.push_back({stream, journal.Cursor(), entry_});
+    return !is_part;
+  }
+  std::string& joined = earlier->entry.message;
+  joined.append(entry_.message, 0, max_line_bytes_ + 1 - joined.size());
+  if (is_part) return false;
+  entry_.message = std::move(joined);
+  held_.erase(earlier);
+  return true;
+}
+
+void EntryLines::Finish() {
+  for (; !held_.empty(); held_.pop_front()) Write(held_.front().entry);
+  sink_.Flush(true);
+}
+
+void EntryLines::Write(const Entry& entry) {
+  if (entry.message.size() > max_line_bytes_) return sink_.Oversized(place_);
+  line_.clear();
+  fmt::format_to(std::back_inserter(line_), R"({{"__REALTIME_TIMESTAMP":"{}")", entry.microseconds);
+  AppendMember("CONTAINER_NAME", entry.container, line_);
+  AppendMember("_SYSTEMD_USER_UNIT", entry.user_unit, line_);
+  AppendMember("_SYSTEMD_UNIT", entry.unit, line_);
+  AppendMember("SYSLOG_IDENTIFIER", entry.identifier, line_);
+  AppendMember("MESSAGE", entry.message, line_);
+  line_ += '}';
+  line_.reserve(line_.size() + kLinePadding);
+  sink_.Line(line_, place_);
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,44 @@
+// Drives a JournalFollower from an Asio loop, and says how it is doing. Ingest thread only.
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "common/notice.h"
+#include "input/activity.h"
+#include "input/input.h"
+#include "input/journal/journal_follower.h"
+
+namespace throttlewatch {
+
+class JournalInput {
+ public:
+  struct Owner {
+    ArrivalClock clock;
+    NoticeSink notices;
+    std::shared_ptr<Activity> activity;
+    std::function<void()> on_caught_up;
+  };
+
+  // Takes its first turn before it returns.
+  JournalInput(boost::asio::io_context& loop, std::unique_ptr<JournalFollower> follower,
+               Owner owner);
+
+  const JournalFollower& follower() const { return *follower_; }
+  bool has_backlog() const { return has_backlog_; }
+  InputStatus Status() const;
+
+ private:
+  void Work();
+  void Schedule();
+
+  std::unique_ptr<JournalFollower> follower_;
+  Owner owner_;
+  boost::asio::steady_timer timer_;
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();  // a reload may end it with a turn due
+  std::chrono::steady_clock::time_point next_look_for_problems_;
+  std::string problem_;
+  bool has_backlog_ = false;
+};
+
+}  // namespace throttlewatch

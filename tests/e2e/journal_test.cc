@@ -1,0 +1,159 @@
+// Real journal files, which systemd-journal-remote writes. tests/packages has the real journald.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "support/agent.h"
+
+namespace throttlewatch::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr const char* kRefusedCall = R"({"url":"https://api.example.com/a","status":429})";
+
+class SystemdJournal : public testing::Test {
+ protected:
+  SystemdJournal() {
+    std::filesystem::create_directory(dir_ / "journal");
+    Configure("");
+  }
+
+  void Configure(const std::string& more) {
+    WriteFile(dir_ / "c.yml", "inputs: [{journal: {directory: journal" + more + "}}]");
+  }
+
+  // `fields` is lines of NAME=VALUE.
+  std::string Entry(const std::string& fields, const std::string& message = kRefusedCall) {
+    ++microseconds_;
+    return fmt::format(
+        "__REALTIME_TIMESTAMP={0}\n__MONOTONIC_TIMESTAMP={0}\n_BOOT_ID={1:032}\n{2}\nMESSAGE={3}"
+        "\n\n",
+        microseconds_, 1, fields, message);
+  }
+
+  std::string Entries(int count, const std::string& unit = "api") {
+    std::string entries;
+    while (count-- > 0) entries += Entry("_SYSTEMD_UNIT=" + unit + ".service");
+    return entries;
+  }
+
+  void Write(const std::string& entries, const std::string& file = "a") {
+    WriteFile(dir_ / "entries", entries);
+    const Finished run = RunCommand({"/lib/systemd/systemd-journal-remote", "--output",
+                                     dir_ / ("journal/" + file + ".journal"), dir_ / "entries"});
+    ASSERT_EQ(run.status, 0) << run.err;
+  }
+
+  const TempDir dir_;
+  const Arguments arguments_ = {"--config.file", "c.yml"};
+  int64_t microseconds_ =
+      std::chrono::duration_cast<std::chrono::microseconds>(
+          std::chrono::system_clock::now().time_since_epoch() + std::chrono::minutes(1))
+          .count();
+};
+
+TEST_F(SystemdJournal, EachEntryCountsOnceThroughAStopAKillAndANewFile) {
+  Write(Entries(7));
+  {
+    const Agent agent(dir_, arguments_);
+    Write(Entries(3000));
+    ASSERT_TRUE(agent.Shows("requests_total", {{"service", "api"}}, 3000));
+  }
+  Write(Entries(20));
+  {
+    Agent agent(dir_, arguments_);
+    ASSERT_TRUE(agent.Shows("requests_total", {}, 3020));
+    Write(Entries(5000), "b");
+    agent.Stop(SIGKILL);
+  }
+  const Agent agent(dir_, arguments_);
+  Write(Entries(1), "b");
+  EXPECT_TRUE(agent.Shows("requests_total", {}, 8021));
+  EXPECT_EQ(agent.Scrape().Sum("input_gaps_total"), 0);
+}
+
+TEST_F(SystemdJournal, EntriesThatAreRemovedUnreadAreAGap) {
+  Write(Entries(2));
+  ASSERT_TRUE(Agent(dir_, Concat(arguments_, {"--from-start"})).Shows("requests_total", {}, 2));
+  Write(Entries(5));
+  std::filesystem::remove(dir_ / "journal/a.journal");
+  Write(Entries(1), "b");
+  const Agent agent(dir_, arguments_);
+  EXPECT_TRUE(agent.Shows("requests_total", {}, 3));
+  EXPECT_TRUE(agent.Shows("input_gaps_total", {}, 1));
+}
+
+TEST_F(SystemdJournal, TheServiceIsTheContainerTheUserUnitOrTheUnit) {
+  const std::string by_pino =
+      R"({"level":30,"name":"pino","url":"https://a.example.com/","status":200})";
+  Write(Entry("CONTAINER_NAME=web\n_SYSTEMD_UNIT=docker.service") +
+        Entry("_SYSTEMD_USER_UNIT=sync.service\n_SYSTEMD_UNIT=user@1000.service") +
+        Entry("_SYSTEMD_UNIT=api.service\nSYSLOG_IDENTIFIER=node", by_pino) +
+        Entry("_SYSTEMD_UNIT=session-4.scope\nSYSLOG_IDENTIFIER=script") +
+        Entry("_SYSTEMD_UNIT=server.service", R"({"path":"/login","status":429})") +
+        Entries(1, "throttlewatch"));
+  const Agent agent(dir_, Concat(arguments_, {"--from-start"}));
+  EXPECT_THAT(agent.Scrape().LabelValues("requests_total", "service"),
+              ElementsAre("api", "script", "sync", "web"));
+}
+
+TEST_F(SystemdJournal, OnlyTheNamedUnitsAreReadAndChangingThemKeepsThePosition) {
+  Configure(", units: [api]");
+  Write(Entries(1) + Entries(2, "job@1"));
+  Agent agent(dir_, Concat(arguments_, {"--from-start"}));
+  EXPECT_EQ(agent.Scrape().Sum("requests_total"), 1);
+  Configure(", units: [api.service, 'job@*']");
+  agent.process().Signal(SIGHUP);
+  ASSERT_TRUE(agent.Logs("reloaded"));
+  Write(Entries(10) + Entries(20, "job@1") + Entries(40, "other"));
+  EXPECT_TRUE(agent.Shows("requests_total", {}, 31));
+}
+
+TEST_F(SystemdJournal, DockersPartsAreJoinedAmongOtherEntriesAndAcrossARestart) {
+  const std::string call = kRefusedCall;
+  const auto part = [&](const std::string& name) {
+    return Entry("CONTAINER_PARTIAL_MESSAGE=true\nCONTAINER_NAME=" + name, call.substr(0, 20));
+  };
+  const auto rest = [&](const std::string& name) {
+    return Entry("CONTAINER_NAME=" + name, call.substr(20));
+  };
+  for (const std::string& entry : {part("one"), part("two"), Entries(1), rest("two")}) Write(entry);
+  ASSERT_TRUE(Agent(dir_, Concat(arguments_, {"--from-start"})).Shows("requests_total", {}, 2));
+  Write(rest("one"));
+  const Agent agent(dir_, arguments_);
+  EXPECT_TRUE(agent.Shows("requests_total", {{"service", "one"}}, 1));
+  EXPECT_EQ(agent.Scrape().Sum("requests_total"), 3);
+  EXPECT_EQ(agent.Scrape().Sum("lines_total", {{"result", "malformed"}}), 0);
+}
+
+TEST_F(SystemdJournal, CheckAndReportReadIt) {
+  constexpr int64_t kTwoDays = int64_t{2} * 86'400'000'000;
+  microseconds_ -= kTwoDays;
+  Write(Entries(5));
+  microseconds_ += kTwoDays;
+  Write(Entries(3));
+  EXPECT_THAT(RunProgram(dir_, Concat({"check", "--journal"}, arguments_)).out,
+              HasSubstr("8 of 8"));
+  const Finished run =
+      RunProgram(dir_, Concat({"report", "--journal", "--since", "1d", "--json"}, arguments_));
+  EXPECT_EQ(nlohmann::json::parse(run.out)["callers"][0]["rate_limited"], 3);
+}
+
+TEST_F(SystemdJournal, OneThatIsNotThereIsNamedAndWaitedFor) {
+  std::filesystem::remove(dir_ / "journal");
+  EXPECT_EQ(RunProgram(dir_, Concat({"check", "--journal"}, arguments_)).status, 2);
+  const Agent agent(dir_, arguments_);
+  EXPECT_TRUE(agent.Shows("input_errors", {}, 1));
+  std::filesystem::create_directory(dir_ / "journal");
+  ASSERT_TRUE(agent.Logs("there is no journal"));
+  Write(Entries(2));
+  EXPECT_TRUE(agent.Shows("requests_total", {}, 2));
+}
+
+}  // namespace
+}  // namespace throttlewatch::test
