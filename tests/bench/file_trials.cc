@@ -75,7 +75,9 @@ Readings Idle(Setup& setup, Program program, const Workload& workload) {
   const Meter& meter = contender.meter();
   const auto start = Clock::now();
   const double before = meter.CpuSeconds();
-  std::this_thread::sleep_for(std::chrono::milliseconds(setup.Scaled(5000)));
+  // Many files are looked at seldom, and the span must hold several looks.
+  const int milliseconds = workload.files > 1 ? 60'000 : 5000;
+  std::this_thread::sleep_for(std::chrono::milliseconds(setup.Scaled(milliseconds)));
   return {{Figure::kCpuShare, 100 * (meter.CpuSeconds() - before) / SecondsSince(start)},
           {Figure::kMemory, meter.ResidentMebibytes()}};
 }

@@ -38,8 +38,8 @@ std::string QuietHistory() {
       const std::time_t time = now - days * 86400 + (minute - 8) * 60;
       const auto add = [&](const std::string& name, const std::string& label, int value) {
         text << "throttlewatch_" << name
-             << R"({job="any-name",instance="old",service="shop",api="orders")" << label << "} "
-             << value << ' ' << time << '\n';
+             << R"({job="any-name",instance="old",namespace="prod",service="shop",api="orders")"
+             << label << "} " << value << ' ' << time << '\n';
       };
       add("requests_total", R"(,code="200")", (1000 - refused) * minute);
       add("requests_total", R"(,code="429")", refused * minute);
@@ -155,7 +155,9 @@ TEST(PrometheusDashboards, ShowAnIncidentOnTwoHosts) {
   const TempDir small_dir;
   const TempDir large_dir;
   for (const TempDir* dir : {&small_dir, &large_dir}) {
-    WriteFile(*dir / "config.yml", "labels: [version]\n");
+    WriteFile(*dir / "config.yml",
+              "labels: [version]\ninputs: [{path: app.log, static_labels: {namespace: prod}}]\n"
+              "udp: {static_labels: {namespace: prod}}\n");
   }
   Agent small(small_dir, {"--config.file=config.yml", "app.log"});
   const Agent large(large_dir, {"--config.file=config.yml", "app.log"});

@@ -81,7 +81,8 @@ TEST_F(SystemdJournal, EntriesThatAreRemovedUnreadAreAGap) {
   Write(Entries(2));
   ASSERT_TRUE(Agent(dir_, Concat(arguments_, {"--from-start"})).Shows("requests_total", {}, 2));
   Write(Entries(5));
-  std::filesystem::remove(dir_ / "journal/a.journal");
+  std::filesystem::remove_all(dir_ / "journal");
+  std::filesystem::create_directory(dir_ / "journal");
   Write(Entries(1), "b");
   const Agent agent(dir_, arguments_);
   EXPECT_TRUE(agent.Shows("requests_total", {}, 3));

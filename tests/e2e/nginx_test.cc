@@ -71,7 +71,7 @@ TEST(Nginx, ItsAccessLogIsReadWithNoConfig) {
   const TempDir dir;
   const Agent agent(dir, {"access.log"});
   ASSERT_NO_FATAL_FAILURE(CallThroughNginx(dir, "access.log"));
-  ExpectNginxCalls(agent, "unknown");
+  ExpectNginxCalls(agent, dir.path().filename());
 }
 
 TEST(Nginx, ItsSyslogIsReadWithTheTagAsTheService) {

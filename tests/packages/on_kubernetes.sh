@@ -75,7 +75,7 @@ start_container() {
         source: "\($work)/\(.name)", options: ["bind", if .readOnly then "ro" else "rw" end]}]
   ' "$work/bundle/config.json" >"$work/config.json"
   mv "$work/config.json" "$work/bundle"
-  crun --root "$work/crun" --cgroup-manager disabled run --bundle "$work/bundle" \
+  runc --root "$work/runc" run --bundle "$work/bundle" \
     --pid-file "$work/pid" agent </dev/null >"$work/agent.txt" 2>&1 &
   eventually test -s "$work/pid" || { cat "$work/agent.txt" && return 1; }
   started+=("$(<"$work/pid")")

@@ -15,6 +15,11 @@ constexpr size_t kMostUnfinishedMessages = 64;
 // The parts of a message are written together, so after this long the rest will never come.
 constexpr uint64_t kLongestWaitMicroseconds = 60'000'000;
 
+// The second is for a line that was unfinished when journald saw another process write.
+bool IsCutByJournald(std::string_view line_break) {
+  return line_break == "line-max" || line_break == "pid-change";
+}
+
 void AppendMember(std::string_view key, const std::string& text, std::string& line) {
   if (text.empty()) return;
   line.append(",\"").append(key).append("\":");
@@ -71,7 +76,7 @@ bool EntryLines::JoinParts(Journal& journal) {
   const bool is_container = !entry_.container.empty();
   const bool is_part = is_container ? journal.Value("CONTAINER_PARTIAL_MESSAGE") == "true" &&
                                           journal.Value("CONTAINER_PARTIAL_LAST") != "true"
-                                    : journal.Value("_LINE_BREAK") == "line-max";
+                                    : IsCutByJournald(journal.Value("_LINE_BREAK"));
   if (!is_part && held_.empty()) return true;
   // A container's two outputs are told apart by their priority.
   const std::string stream = entry_.container + '\n' +

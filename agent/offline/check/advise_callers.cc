@@ -28,9 +28,12 @@ bool HasMentions(const Caller& caller, const TrialResult& sample) {
 }
 
 // The successes have the same api, but another service or other labels.
-std::optional<CheckFinding> FindSameApiElsewhere(const Caller& lone,
-                                                 const std::vector<Caller>& callers) {
-  for (const Caller& other : callers) {
+std::optional<CheckFinding> FindSameApiElsewhere(const Caller& lone, const Survey& survey) {
+  const bool lacks_service =
+      lone.service == kUnknownLabel || std::ranges::any_of(survey.logs, [&](const LogToRead& log) {
+        return log.names.file == lone.service;
+      });
+  for (const Caller& other : survey.snapshot.callers) {
     if (!other.ratio_known || other.name != lone.name) continue;
     if (other.service == lone.service) {
       return CheckFinding{
@@ -39,7 +42,7 @@ std::optional<CheckFinding> FindSameApiElsewhere(const Caller& lone,
                       "have no ratio. Log the keys in `labels` on both.",
                       Quote(lone.name))};
     }
-    if (lone.service == kUnknownLabel || EndsAlike(other.service, lone.service)) {
+    if (lacks_service || EndsAlike(other.service, lone.service)) {
       return CheckFinding{
           "two_names",
           fmt::format("{} has refusals under the service {} and successes under {}, so "
@@ -111,7 +114,7 @@ void AdviseOnCallers(const Survey& survey, Trials& trials, std::vector<CheckFind
     std::optional<CheckFinding> finding;
     // "unknown" is not a name. It may stand for several APIs, so it cannot be joined to one.
     if (caller.name != kUnknownLabel) {
-      finding = FindSameApiElsewhere(caller, callers);
+      finding = FindSameApiElsewhere(caller, survey);
       if (!finding) finding = FindOtherName(caller, callers, trials);
     }
     if (!finding) {

@@ -28,6 +28,7 @@ class Surveyor final : private Inspector, private LineSink {
     survey_.logs.push_back(log);
     survey_.samples.emplace_back(sample_bytes);
     usage_.StartLog();
+    has_other_service_ = false;
     survey_.files.push_back(source.name());
     try {
       const std::unique_ptr<LogAtRest> reader = OpenLogReader(log, *this);
@@ -94,7 +95,13 @@ class Surveyor final : private Inspector, private LineSink {
     pipeline_.tally().Add(event, now_);
     line_.is_new_kind |= usage_.Note(event, fields);
     line_.is_refusal |= event.refused;
-    if (event.service == kUnknownLabel) Sight(survey_.no_service);
+    // A file's name does for a service, unless other lines of the file give another.
+    const bool is_named_by_file =
+        event.service_is_guessed && event.service == survey_.logs.back().names.file;
+    if (event.service == kUnknownLabel || (is_named_by_file && has_other_service_))
+      Sight(survey_.no_service);
+    has_other_service_ = has_other_service_ || (!event.service_is_guessed &&
+                                                event.service != survey_.logs.back().names.file);
     if (!event.IsAttempt()) return;
     if (event.name == kUnknownLabel) {
       Sight(event.witness == Witness::kMention ? survey_.unnamed_mentions : survey_.no_api);
@@ -155,6 +162,7 @@ class Surveyor final : private Inspector, private LineSink {
   // The log and the line in hand.
   Source* source_ = nullptr;
   const std::string* input_ = nullptr;
+  bool has_other_service_ = false;
   LineFacts line_;
 };
 

@@ -52,7 +52,7 @@ class Replay final : private Inspector {
                 .number = event.attempt,
                 .refused = event.refused,
                 .is_mention = event.witness == Witness::kMention,
-                .service = std::string(event.service),
+                .service = std::string(event.service_is_guessed ? kUnknownLabel : event.service),
                 .api = std::string(event.name),
                 .format = std::string(fields.format),
                 .duration = {event.duration_seconds},

@@ -85,12 +85,11 @@ TEST_F(Check, NoticesRefusalsThatLackTheirService) {
   EXPECT_THAT(Findings(Report()), ElementsAre("two_names", "no_service"));
 }
 
-TEST_F(Check, OnePasteMendsUnitsAttemptsAndService) {
+TEST_F(Check, OnePasteMendsUnitsAndAttempts) {
   Log({R"({"api":"a","status":429,"attempt":0,"duration":31,"retry_after":12000000000})",
        R"({"api":"a","status":200,"attempt":1})"});
   const json report = Report();
-  EXPECT_THAT(Findings(report),
-              ElementsAre("duration_unit", "retry_after_unit", "attempt_zero", "no_service"));
+  EXPECT_THAT(Findings(report), ElementsAre("duration_unit", "retry_after_unit", "attempt_zero"));
   EXPECT_THAT(report["config"], HasSubstr("units: {duration: ms, retry_after: ns}"));
   const json mended = ReportAfterPasting();
   EXPECT_THAT(Findings(mended), IsEmpty());
@@ -106,7 +105,7 @@ TEST_F(Check, FindsAStatusUnderAnUnknownKey) {
 
 TEST_F(Check, SaysWhatItCountsInAProxysLog) {
   EXPECT_THAT(Findings(Report({SourcePath("tests/data/samples/nginx.log")})),
-              ElementsAre("no_service", "proxy_log"));
+              ElementsAre("proxy_log"));
 }
 
 TEST_F(Check, PrintsNoSecretAndNoEscape) {
