@@ -12,11 +12,12 @@ find_path(SPDLOG_INCLUDE_DIR spdlog/spdlog.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(CEREAL_INCLUDE_DIR cereal/cereal.hpp REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 find_path(UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 add_library(header_libraries INTERFACE)
 target_include_directories(header_libraries SYSTEM INTERFACE
   ${SPDLOG_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${CEREAL_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR}
-  ${UTF8_INCLUDE_DIR})
+  ${UTF8_INCLUDE_DIR} ${MUSTACHE_INCLUDE_DIR})
 target_compile_definitions(header_libraries INTERFACE SPDLOG_FMT_EXTERNAL)
 target_link_libraries(header_libraries INTERFACE Boost::headers fmt::fmt-header-only Threads::Threads)
 

@@ -155,8 +155,8 @@ std::string Figures(const Alert& alert) {
   }
   const bool is_of_apis = alert.Is(kServiceRatioHigh) && evidence.callers_refused > 1;
   return fmt::format(
-      "{} refused: {}{} (threshold {:g}%).{}", FormatPercent(RatioOf(evidence)), counts,
-      is_of_apis ? fmt::format(", on {} APIs", evidence.callers_refused) : "",
+      "{} refused: {}{} (threshold {:g}%).{}", FormatPercent(RatioOf(evidence), evidence.threshold),
+      counts, is_of_apis ? fmt::format(", on {} APIs", evidence.callers_refused) : "",
       evidence.threshold * 100, alert.Is(kProviderRatioHigh) ? " " + WhoIsAffected(alert) : "");
 }
 

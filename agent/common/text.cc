@@ -5,6 +5,8 @@
 
 #include <iterator>
 
+#include <cmath>
+
 namespace throttlewatch {
 
 std::string Fold(std::string_view name) {
@@ -77,9 +79,17 @@ std::string ListWords(std::span<const std::string> names, size_t most, size_t co
   return count > listed ? words + " and " + FormatCount(count - listed) + " more" : words;
 }
 
-std::string FormatPercent(double ratio) {
+std::string FormatPercent(double ratio, double threshold) {
   if (ratio == 0) return "0%";
-  return fmt::format("{:.{}f}%", ratio * 100, ratio < 0.01 && ratio > -0.01 ? 2 : 1);
+  constexpr int kMostDecimals = 6;
+  const double percent = ratio * 100;
+  for (int decimals = std::abs(percent) < 1 ? 2 : 1;; ++decimals) {
+    const double scale = std::pow(10, decimals);
+    const double rounded = std::round(percent * scale);
+    const bool misleads =
+        rounded == 0 || (ratio > threshold && rounded <= threshold * 100 * scale + 1e-9);
+    if (!misleads || decimals == kMostDecimals) return fmt::format("{:.{}f}%", percent, decimals);
+  }
 }
 
 }  // namespace throttlewatch

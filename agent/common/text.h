@@ -69,6 +69,7 @@ std::string FormatCount(uint64_t count);
 std::string ListWords(std::span<const std::string> names, size_t most, size_t count = 0);
 
 // A ratio as "4.2%".
-std::string FormatPercent(double ratio);
+// It has enough digits to differ from 0, and from a threshold that it is above.
+std::string FormatPercent(double ratio, double threshold = 1);
 
 }  // namespace throttlewatch

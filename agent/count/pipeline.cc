@@ -9,6 +9,7 @@ Source::Source(Pipeline& pipeline, std::string input, std::string name, Inspecto
       input_(std::move(input)),
       name_(std::move(name)),
       inspector_(inspector),
+      lines_of_input_(pipeline.lines_by_input_[input_]),
       decoder_(pipeline.DialectOf(input_), *this) {
   explained_.set(static_cast<size_t>(Cause::kCounted));
   pipeline_.sources_.insert(this);
@@ -73,6 +74,7 @@ void Source::OnEvent(const Event& event, const Fields& fields) {
 void Source::OnCause(Cause cause, const CauseDetail& detail) {
   if (muted_) return;
   pipeline_.tally_.Add(cause);
+  ++lines_of_input_[static_cast<size_t>(cause)];
   if (inspector_ != nullptr) inspector_->OnCause(*this, cause, detail);
   if (!explained_[static_cast<size_t>(cause)]) Explain(cause, detail.key);
 }
@@ -103,6 +105,8 @@ Pipeline::Pipeline(const TallyOptions& options, NoticeSink notices, Time now)
 
 void Pipeline::Configure(const std::map<std::string, DecodeOptions>& inputs,
                          const DecodeOptions& defaults) {
+  // A new config may read the lines otherwise.
+  for (auto& [input, counts] : lines_by_input_) counts = {};
   dialects_.clear();
   default_dialect_ = std::make_unique<Dialect>(defaults, now_);
   for (const auto& [input, options] : inputs) {

@@ -73,6 +73,7 @@ class Source final : public LineSink, private DecodeListener {
   std::string input_;
   std::string name_;
   Inspector* inspector_;
+  CauseCounts& lines_of_input_;
   LineDecoder decoder_;
   LinePlace place_;
   bool muted_ = false;
@@ -95,6 +96,9 @@ class Pipeline {
 
   Tally& tally() { return tally_; }
 
+  // What has become of each input's lines since the config was last read.
+  const std::map<std::string, CauseCounts>& lines_by_input() const { return lines_by_input_; }
+
   // Between these two, files' lines are taken to be from while the agent was down. The second logs
   // what they held.
   void StartCatchingUp(Time down_since) { catch_up_.emplace(down_since, now_); }
@@ -112,6 +116,7 @@ class Pipeline {
   NoticeSink notices_;
   std::map<std::string, std::unique_ptr<Dialect>> dialects_;
   std::unique_ptr<Dialect> default_dialect_;
+  std::map<std::string, CauseCounts> lines_by_input_;
   std::set<Source*> sources_;
   std::set<std::pair<std::string, Cause>> explained_;  // by input
 };

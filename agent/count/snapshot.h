@@ -108,6 +108,7 @@ struct Caller : Row {
 
   // For the person who is alerted.
   Time last_refusal_at = kNoTime;
+  Time refusals_began_at = kNoTime;  // the first since a whole alert window went by without one
   Time last_early_retry_at = kNoTime;
   Time last_out_of_credit_at = kNoTime;
   double last_retry_after = kUnknown;

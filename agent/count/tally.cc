@@ -330,6 +330,9 @@ inline void Tally::AddAttempt(Caller& caller, const Event& event, const Verdict&
                                          Moment when) {
   caller.rate_limited += verdict.rate_limited;
   AddToWindows(caller, {.some = static_cast<double>(verdict.rate_limited)}, when);
+  if (when.happened - caller.last_refusal_at > options_.alert_window) {
+    caller.refusals_began_at = when.happened;
+  }
   caller.last_refusal_at = when.happened;
   Observe(caller.retry_after, kRetryAfterBounds, event.retry_after_seconds, verdict.retry_afters,
           when.happened);

@@ -73,6 +73,7 @@ void Ingest::ConfigurePipeline(const Config& config) {
     inputs[journal.selection.Name()] = journal.decode;
   pipeline_.Configure(inputs, config.defaults);
   pipeline_.tally().SetOptions(config.tally);
+  config_path_ = config.path;
   max_callers_ = config.tally.max_callers;
 }
 
@@ -201,6 +202,8 @@ Capture Ingest::Take(Audience audience, const std::function<bool(uint64_t)>& is_
   view.max_callers = max_callers_;
   view.inputs = tailer_->Status();
   for (const JournalInput& journal : journals_) view.inputs.push_back(journal.Status());
+  view.lines_by_input = pipeline_.lines_by_input();
+  view.config_path = config_path_;
   view.input_totals = CurrentTotals();
   view.udp_address = udp_address_;
   view.alerts = alerts_;

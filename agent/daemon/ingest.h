@@ -77,6 +77,7 @@ class Ingest {
   bool reload_succeeded_ = true;
   uint64_t fleeting_captured_ = 0;
   std::string udp_address_;
+  std::string config_path_;
   std::shared_ptr<const AlertStatus> alerts_ = std::make_shared<AlertStatus>();
   InputTotals earlier_totals_;  // from before this run
 

@@ -90,6 +90,8 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {"exporter_call", Result::kIgnored, "it is the span of an OpenTelemetry exporter's own call"},
 });
 
+using CauseCounts = std::array<uint64_t, kCauses.size()>;
+
 constexpr const CauseInfo& Describe(Cause cause) { return kCauses[static_cast<size_t>(cause)]; }
 
 }  // namespace throttlewatch

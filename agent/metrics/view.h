@@ -2,6 +2,7 @@
 // it.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -17,6 +18,8 @@ struct View {
   size_t max_callers = 0;
   double snapshot_seconds = 0;  // how long ingest paused for it
   std::vector<InputStatus> inputs;
+  std::map<std::string, CauseCounts> lines_by_input;
+  std::string config_path;  // empty with no file
   InputTotals input_totals;
   std::string udp_address;  // empty if UDP is off
   std::shared_ptr<const AlertStatus> alerts = std::make_shared<AlertStatus>();

@@ -105,6 +105,7 @@ inline constexpr auto kFields<Caller> = std::tuple{
     Field(29, &Caller::tokens),
     Field(30, &Caller::tokens_born),
     Field(31, &Caller::model_in_errors),
+    Field(32, &Caller::refusals_began_at),
 };
 
 template <>

@@ -32,6 +32,11 @@ constexpr auto kPageFiles = std::to_array<PageFile>({
         "text/javascript; charset=utf-8",
 #include <status.js.inc>
     },
+    {
+        "/dom.js",
+        "text/javascript; charset=utf-8",
+#include <dom.js.inc>
+    },
 });
 
 // The page needs nothing from elsewhere, and nothing inline.

@@ -5,14 +5,13 @@
 
 #include "alert/evidence.h"
 #include "alert/wording.h"
+#include "status/incidents.h"
+#include "status/problems.h"
 
 namespace throttlewatch {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-// Further callers come without their history, which is most of a caller's bytes.
-constexpr size_t kCallersWithHistory = 200;
 
 Json Count(double count) { return static_cast<uint64_t>(std::min(count, 1e18)); }
 Json Moment(Time time) { return time == kNoTime ? Json() : Json(FormatTime(time)); }
@@ -21,21 +20,36 @@ double RatioOrUnknown(const Share& share) {
   return share.all > 0 ? std::min(share.Ratio(), 1.0) : kUnknown;
 }
 
-Json AlertsJson(const Alerts& alerts) {
-  Json list = Json::array();
-  for (const Alert* alert : WorstFirst(alerts)) {
-    list.push_back({{"labels", alert->labels.map()},
-                    {"state", alert->firing() ? "firing" : "pending"},
-                    {"since", Moment(alert->firing() ? alert->fired_at : alert->pending_since)},
-                    {"summary", Summary(*alert)},
-                    {"figures", Figures(*alert)},
-                    {"details", Details(*alert)},
-                    {"next_step", NextStep(*alert)}});
-  }
-  return list;
+Json AlertJson(const Alert& alert) {
+  return {{"labels", alert.labels.map()},
+          {"state", alert.firing() ? "firing" : "pending"},
+          {"since", Moment(alert.firing() ? alert.fired_at : alert.pending_since)},
+          {"summary", Summary(alert)},
+          {"figures", Figures(alert)},
+          {"details", Details(alert)},
+          {"next_step", NextStep(alert)}};
 }
 
-Json CallerJson(const Caller& caller, const Share& share, Time now, bool with_history) {
+// An incident names its alerts by their places in the list of all.
+void AddAlertsAndIncidents(const View& view, Json& json) {
+  std::map<const Alert*, size_t> places;
+  for (const Alert* alert : WorstFirst(view.alerts->alerts)) {
+    places[alert] = json["alerts"].size();
+    json["alerts"].push_back(AlertJson(*alert));
+  }
+  for (const Incident& incident : IncidentsOf(view.alerts->alerts, *view.snapshot)) {
+    Json alerts = Json::array();
+    for (const Alert* alert : incident.alerts) alerts.push_back(places.at(alert));
+    json["incidents"].push_back({{"title", incident.title},
+                                 {"severity", incident.severity},
+                                 {"firing_since", Moment(incident.fired_at)},
+                                 {"first_refusal", Moment(incident.first_refusal)},
+                                 {"last_refusal", Moment(incident.last_refusal)},
+                                 {"alerts", alerts}});
+  }
+}
+
+Json CallerJson(const Caller& caller, const Share& share, Time now) {
   Json json = {{"service", caller.service},
                {"api", caller.name},
                {"labels", std::map(caller.labels.begin(), caller.labels.end())},
@@ -56,7 +70,8 @@ Json CallerJson(const Caller& caller, const Share& share, Time now, bool with_hi
                      {"limit", quota->limit},
                      {"remaining", quota->IsFresh(now) ? quota->remaining : kUnknown}};
   }
-  for (int64_t age = Window::kSlots - 1; with_history && age >= 0; --age) {
+  const bool has_history = caller.history.Sum(now).all > 0;
+  for (int64_t age = Window::kSlots - 1; has_history && age >= 0; --age) {
     const Share slot = caller.history.At(now, age);
     json["history"].push_back(Json::array({Count(slot.all), Count(slot.some)}));
   }
@@ -70,21 +85,21 @@ std::string CallersJson(const View& view) {
   for (const Caller& caller : view.snapshot->callers) {
     if (!caller.IsEmpty()) callers.emplace_back(&caller, caller.alerting.Sum(now));
   }
-  // An unknown ratio ranks with a warning.
+  // An unknown ratio ranks with a warning. The rest are in order of name, so that they stay put.
   const auto trouble = [&](const std::pair<const Caller*, Share>& item) {
     const auto& [caller, share] = item;
     const double ratio = share.some == 0 || share.all == 0 ? 0
                          : caller->ratio_known             ? share.Ratio()
                                                            : view.alerts->warning;
-    return std::tuple(-ratio, -share.all, std::string_view(caller->service),
-                      std::string_view(caller->name));
+    return std::tuple(-ratio, share.all == 0, std::string_view(caller->service),
+                      std::string_view(caller->name), caller->key);
   };
   std::sort(callers.begin(), callers.end(),
             [&](const auto& a, const auto& b) { return trouble(a) < trouble(b); });
   std::string text = "[";
   for (size_t i = 0; i < callers.size(); ++i) {
     if (i > 0) text += ',';
-    text += CallerJson(*callers[i].first, callers[i].second, now, i < kCallersWithHistory)
+    text += CallerJson(*callers[i].first, callers[i].second, now)
                 .dump(-1, ' ', false, Json::error_handler_t::replace);
   }
   return text + "]";
@@ -101,10 +116,19 @@ std::string StatusJson(const View& view) {
       {"now", FormatTime(now)},
       {"thresholds", {{"warning", view.alerts->warning}, {"critical", view.alerts->critical}}},
       {"window_seconds", Seconds(view.alerts->window)},
-      {"alerts", AlertsJson(view.alerts->alerts)},
+      {"log_arguments", LogArguments(view)},
       {"udp", nullptr},
       {"state_healthy", view.state_healthy ? Json(*view.state_healthy) : Json()}};
-  for (const char* list : {"queues", "caches", "inputs", "receivers"}) json[list] = Json::array();
+  for (const char* list :
+       {"alerts", "incidents", "problems", "queues", "caches", "inputs", "receivers"})
+    json[list] = Json::array();
+  AddAlertsAndIncidents(view, json);
+  for (const AgentProblem& problem : ProblemsOf(view)) {
+    json["problems"].push_back({{"is_error", problem.is_error},
+                                {"subject", problem.subject},
+                                {"message", problem.message},
+                                {"command", problem.command}});
+  }
   for (const Queue& queue : snapshot.queues) {
     if (queue.IsFresh(now))
       json["queues"].push_back(

@@ -1,10 +1,10 @@
 // What the schema cannot say: the conventions of Grafana's dashboard linter, what lets one file
 // both import and provision, and references from one part of a dashboard to another.
-import { captures, type Dashboard, type Panel } from "./dashboard";
+import { allPanels, captures, type Dashboard, type Panel } from "./dashboard";
 
 const DATASOURCE = "${datasource}";
 const FILTERS = ["job", "instance", "service", "api"];
-const BUILT_IN = ["__rate_interval", "__range", "__url_time_range", "__data", "__field", "__all"];
+const BUILT_IN = ["__rate_interval", "__range", "__value", "__url_time_range", "__data", "__field", "__all"];
 
 function* queryProblems(expr: string): Generator<string> {
   const selectors =
@@ -22,7 +22,7 @@ function* queryProblems(expr: string): Generator<string> {
   for (const window of captures(expr, /\brate\(\w+\{[^}]*\}\[([^\]]*)\]/g)) {
     if (window !== "$__rate_interval") yield `a rate is over ${window}, not $__rate_interval`;
   }
-  if (/\bsum\b[^(]*(\([\w, ]*\) *)?\(\s*throttlewatch_quota_/.test(expr)) yield "a quota is summed";
+  if (/\bsum\b[^(]*(\([\w, ]*\) *)?\(\s*(\w+_over_time\()?throttlewatch_quota_/.test(expr)) yield "a quota is summed";
   if (/throttlewatch_(rate_limited|cache_hit)_ratio/.test(expr)) yield "one host's ratio is used";
 }
 
@@ -82,9 +82,9 @@ export function* conventionProblems(text: string, uids: string[]): Generator<str
   }
   yield* variableProblems(dashboard.templating.list, text);
 
-  for (const [index, panel] of dashboard.panels.entries()) {
+  for (const [index, panel] of allPanels(dashboard).entries()) {
     const problems = panel.type === "row" ? [] : [...panelProblems(panel)];
-    const earlier = dashboard.panels.slice(0, index);
+    const earlier = allPanels(dashboard).slice(0, index);
     if (panel.gridPos.x + panel.gridPos.w > 24) problems.push("it leaves the grid");
     if (earlier.some((other) => overlap(panel, other))) problems.push("it overlaps another");
     if (earlier.some((other) => other.id === panel.id)) problems.push("its id repeats");

@@ -21,6 +21,7 @@ export interface Panel {
   gridPos: { x: number; y: number; w: number; h: number };
   datasource?: { uid?: string };
   targets?: Target[];
+  panels?: Panel[]; // of a row that is folded
   transformations?: { id: string; options: { renameByName?: Record<string, string> } }[];
   fieldConfig?: { defaults: { unit?: string; noValue?: string }; overrides: Override[] };
   options?: { reduceOptions?: { calcs: string[] } };
@@ -41,6 +42,9 @@ export interface Dashboard {
   templating: { list: Variable[] };
   panels: Panel[];
 }
+
+export const allPanels = (dashboard: Dashboard): Panel[] =>
+  dashboard.panels.flatMap((panel) => [panel, ...(panel.panels ?? [])]);
 
 // The checks run in tests/dashboards.
 export const sourcePath = (path: string): string => resolve("../..", path);

@@ -19,7 +19,7 @@ const KNOWN = knownMetrics();
 export function unknownMetrics(text: string): string[] {
   const whole = captures(
     text,
-    /(?<!--target )\b(?:\w+:)?(?:throttlewatch|process)_\w+(?::\w+)?(?![\w.(/]\w)/g,
+    /(?<!--target )\b(?!throttlewatch_hook\b)(?:\w+:)?(?:throttlewatch|process)_\w+(?::\w+)?(?![\w.(/]\w)/g,
   );
   const short = captures(text, /`((?!throttlewatch_|process_)\w+_total)[`{]/g);
   return [...whole, ...short.map((name) => `throttlewatch_${name}`)].filter(
@@ -28,8 +28,12 @@ export function unknownMetrics(text: string): string[] {
 }
 
 export function* alertProblems(rules: string, runbooks: string): Generator<string> {
-  for (const rule of rules.split("- alert: ").slice(1)) {
-    const name = rule.slice(0, rule.indexOf("\n"));
+  const alerts = rules.split("- alert: ").slice(1);
+  for (const written of alerts) {
+    const name = written.slice(0, written.indexOf("\n"));
+    // A rule may take its annotations from another, by a YAML alias.
+    const [anchor] = captures(written, /annotations: \*(\S+)/g);
+    const rule = written + (anchor ? alerts.find((other) => other.includes(`&${anchor}`)) : "");
     for (const key of ["severity", "summary", "description"]) {
       if (!rule.includes(` ${key}: `)) yield `${name} has no ${key}`;
     }

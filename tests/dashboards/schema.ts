@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import ts from "typescript";
 
-import type { Dashboard } from "./dashboard";
+import { allPanels, type Dashboard } from "./dashboard";
 
 // @grafana/data expects a browser, and its index does not load on Node 18. These parts of it do.
 Object.defineProperty(globalThis, "navigator", { value: { languages: ["en"] } });
@@ -37,10 +37,19 @@ type Of<Type, Options, Custom> = Json<Omit<schema.Panel, "type" | "options" | "f
     overrides: schema.FieldConfigSource["overrides"];
   };
 };
-type Panel = Json<schema.RowPanel> | Of<"stat", stat.Options, never>
+type Row = Json<Omit<schema.RowPanel, "panels">> & { panels: Panel[] };
+type Panel = Row | Of<"stat", stat.Options, never>
   | Of<"table", table.Options, table.FieldConfig>
   | Of<"timeseries", series.Options, series.FieldConfig>;
-type Dashboard = Json<Omit<schema.Dashboard, "panels">> & { panels: Panel[] };
+// The schema leaves an annotation's query to its data source. These are Prometheus's keys.
+type Annotation = Json<Omit<schema.AnnotationQuery, "target">> & {
+  target: { refId: string; expr: string };
+  step: string; titleFormat: string; textFormat: string; useValueForTime?: boolean;
+};
+type Dashboard = Json<Omit<schema.Dashboard, "panels" | "annotations">> & {
+  panels: Panel[];
+  annotations: { list: Annotation[] };
+};
 export const dashboard: Dashboard = `;
 
 const OPTIONS: ts.CompilerOptions = {
@@ -76,7 +85,7 @@ function idProblems(dashboard: Dashboard): string[] {
     if (id !== undefined && !known.includes(id)) problems.push(`unknown ${kind} ${String(id)}`);
   };
   const units = Object.keys(grafana.getValueFormatterIndex());
-  for (const panel of dashboard.panels) {
+  for (const panel of allPanels(dashboard)) {
     check("unit", panel.fieldConfig?.defaults.unit, units);
     for (const { matcher, properties } of panel.fieldConfig?.overrides ?? []) {
       check("matcher", matcher.id, Object.values(grafana.FieldMatcherID));

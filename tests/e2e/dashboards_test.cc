@@ -29,17 +29,18 @@ std::string DashboardPath(const std::string& name) {
   return SourcePath("dashboards/" + name + ".json");
 }
 
-// A quiet quarter of an hour, a day ago at 0.1% refused and a week ago at 0.2%.
+// A quiet quarter of an hour, two days ago at 0.1% refused and a week ago at 0.2%.
 std::string QuietHistory() {
   std::ostringstream text;
   const std::time_t now = std::time(nullptr);
-  for (const auto& [days, refused] : {std::pair{7, 2}, std::pair{1, 1}}) {
+  for (const auto& [days, refused] : {std::pair{7, 2}, std::pair{2, 1}}) {
     for (int minute = 0; minute < 15; ++minute) {
       const std::time_t time = now - days * 86400 + (minute - 8) * 60;
       const auto add = [&](const std::string& name, const std::string& label, int value) {
-        text << "throttlewatch_" << name
-             << R"({job="any-name",instance="old",namespace="prod",service="shop",api="orders")"
-             << label << "} " << value << ' ' << time << '\n';
+        text
+            << "throttlewatch_" << name
+            << R"({job="any-name",instance="old",namespace="prod",provider="pay",model="m",service="shop",api="orders")"
+            << label << "} " << value << ' ' << time << '\n';
       };
       add("requests_total", R"(,code="200")", (1000 - refused) * minute);
       add("requests_total", R"(,code="429")", refused * minute);
@@ -96,6 +97,9 @@ void ExpectDataFromEveryQuery(const Dashboard& dashboard) {
 
 // A mean of the hosts' ratios, or a sum of their quotas or queues, would be far from each of these.
 void ExpectFleetWideHeadlines(const Dashboard& overview) {
+  EXPECT_THAT(overview.Run("Callers over 5%"), IsAbout(1));
+  EXPECT_THAT(overview.Run("Worst caller, 5 min"), IsAbout(0.08));
+  EXPECT_THAT(overview.Run("Refused, 5 min"), IsAbout(1200));
   EXPECT_THAT(overview.Run("Requests, 5 min"), IsAbout(1000 + 9000 + 2000 + 400));
   EXPECT_THAT(overview.Run("429 ratio, 5 min"), IsAbout((400 + 400) / 12000.0));
   EXPECT_THAT(overview.Run("Retries, 5 min"), IsAbout(400 + 400));
@@ -126,7 +130,7 @@ void ExpectCallerDetail(const Prometheus& prometheus) {
   EXPECT_THAT(shop.options().at("api"), ElementsAre("orders"));
   EXPECT_THAT(shop.Run("429 ratio"), IsAbout(0.08));
   EXPECT_THAT(shop.Run("429 ratio", "B"), IsAbout(0.4));
-  EXPECT_THAT(shop.Run("Quota headroom"), IsAbout(60.0 / 600));
+  EXPECT_THAT(shop.Run("Quota used"), IsAbout(1 - 60.0 / 600));
   EXPECT_THAT(shop.Run("Retries per call"), IsAbout(800.0 / 9200));
   EXPECT_THAT(shop.Run("Retry-After"), IsAbout(12));
   EXPECT_THAT(shop.Run("Batch size"), IsAbout(8));
@@ -156,7 +160,8 @@ TEST(PrometheusDashboards, ShowAnIncidentOnTwoHosts) {
   const TempDir large_dir;
   for (const TempDir* dir : {&small_dir, &large_dir}) {
     WriteFile(*dir / "config.yml",
-              "labels: [version]\ninputs: [{path: app.log, static_labels: {namespace: prod}}]\n"
+              "labels: [version]\ninputs: [{path: app.log, static_labels: {namespace: prod, "
+              "provider: pay, model: m}}]\n"
               "udp: {static_labels: {namespace: prod}}\n");
   }
   Agent small(small_dir, {"--config.file=config.yml", "app.log"});

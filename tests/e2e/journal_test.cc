@@ -132,6 +132,15 @@ TEST_F(SystemdJournal, DockersPartsAreJoinedAmongOtherEntriesAndAcrossARestart) 
   EXPECT_EQ(agent.Scrape().Sum("lines_total", {{"result", "malformed"}}), 0);
 }
 
+TEST_F(SystemdJournal, ALineThatAnotherProcessInterruptsIsJoined) {
+  const std::string call = kRefusedCall;
+  const std::string stream = "_SYSTEMD_UNIT=api.service\n_STREAM_ID=1\n";
+  Write(Entry(stream + "_PID=7\n_LINE_BREAK=pid-change", call.substr(0, 20)));
+  Write(Entry(stream + "_PID=8", "another process's line"));
+  Write(Entry(stream + "_PID=7", call.substr(20)));
+  EXPECT_TRUE(Agent(dir_, Concat(arguments_, {"--from-start"})).Shows("requests_total", {}, 1));
+}
+
 TEST_F(SystemdJournal, CheckAndReportReadIt) {
   constexpr int64_t kTwoDays = int64_t{2} * 86'400'000'000;
   microseconds_ -= kTwoDays;

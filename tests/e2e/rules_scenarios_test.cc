@@ -1,8 +1,10 @@
 // promtool cases that are too large to write out: fifty APIs, and a whole day.
 #include <gmock/gmock.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <random>
 
 #include "support/files.h"
@@ -50,6 +52,48 @@ TEST(Rules, AlertOnFiftyApisWithTwoRefusalsEach) {
     - {labels: '{alertname="RateLimitServiceRatioHigh",severity="warning"}', value: 1}
     - {labels: '{alertname="RateLimitServiceRatioHigh",severity="critical"}', value: 1}
 )");
+}
+
+// A case for one query of Upgrade watch, with its variables and its time range as they start.
+std::string UpgradeWatchCase(const std::string& title, size_t query, const std::string& hour,
+                             const std::string& value) {
+  const auto dashboard =
+      nlohmann::json::parse(ReadFile(SourcePath("dashboards/upgrade-watch.json")));
+  std::string expr;
+  for (const auto& panel : dashboard["panels"]) {
+    if (panel["title"] == title) expr = panel["targets"][query]["expr"];
+  }
+  boost::replace_all(expr, "$__range", "48h");
+  for (const auto& variable : dashboard["templating"]["list"]) {
+    const bool is_span = variable["name"] == "ago";
+    boost::replace_all(expr, "$" + variable["name"].get<std::string>(),
+                       is_span ? variable["current"]["value"].get<std::string>() : ".*");
+  }
+  return "\n  - expr: " + nlohmann::json("sum(" + expr + ")").dump() + "\n    eval_time: " + hour +
+         "\n    exp_samples: [{labels: '{}', value: " + value + "}]";
+}
+
+TEST(Rules, UpgradeWatchSeesACutThatCameWithNewInstances) {
+  const std::string limit =
+      R"(throttlewatch_quota_limit{service="s",api="a",dimension="requests",instance=)";
+  ExpectPromtoolPasses({{limit + R"("old"})", "900x120"}, {limit + R"("new"})", "_x121 120x120"}},
+                       "1h",
+                       UpgradeWatchCase("Limits that changed", 0, "4h", "900") +
+                           UpgradeWatchCase("Limits that changed", 1, "4h", "7200000") +
+                           UpgradeWatchCase("Limits that changed", 2, "4h", "120"));
+}
+
+// The cut is at hour 30, and it is now hour 60, so a day ago was after it too.
+TEST(Rules, UpgradeWatchStillSeesACutAfterThirtyHours) {
+  const std::string caller = R"({service="s",api="a",instance="h")";
+  ExpectPromtoolPasses({{"throttlewatch_quota_limit" + caller + "}", "900x1799 120x1800"},
+                        {"throttlewatch_ratio_known" + caller + "}", "1x3600"},
+                        {"throttlewatch_requests_total" + caller + "}", "0+100x3600"},
+                        {"throttlewatch_rate_limited_total" + caller + "}", "0x1799 0+25x1800"}},
+                       "12h",
+                       UpgradeWatchCase("Limits that changed", 0, "60h", "900") +
+                           UpgradeWatchCase("Callers that got worse", 0, "60h", "0.25") +
+                           UpgradeWatchCase("Callers that got worse", 1, "60h", "0"));
 }
 
 // One host's day. Its agent is down for three minutes from `restart_minute`.

@@ -36,7 +36,7 @@ TEST(StatusPage, FollowsAnIncidentInChromiumAndKeepsMarkupAsText) {
     lines += RequestLine("many" + std::to_string(i % 2), "api" + std::to_string(i));
   AppendFile(dir / "app.log", lines);
   ASSERT_TRUE(
-      browser.Sees(PageShows("1 alert firing") + "&&" + PageShows("The worst 100 of 2,000")));
+      browser.Sees(PageShows("1 incident firing") + "&&" + PageShows("The worst 100 of 2,000")));
   EXPECT_EQ(browser.Evaluate("document.querySelector('.alert h3').textContent"),
             markup + " is rate limited on orders");
   EXPECT_EQ(browser.Evaluate(
@@ -49,10 +49,85 @@ TEST(StatusPage, FollowsAnIncidentInChromiumAndKeepsMarkupAsText) {
   EXPECT_EQ(browser.Evaluate("document.querySelectorAll('img, b').length"), 0);
   EXPECT_LE(browser.Evaluate("document.documentElement.scrollWidth"), 375);
 
-  browser.Type("#filter", "api1996");
-  EXPECT_TRUE(browser.Sees("document.querySelectorAll('tbody tr').length == 1"));
+  // The filter takes several words and survives a reload, and the last caller has a chart too.
+  browser.Type("#filter", "api1996 MANY0");
+  browser.Evaluate("location.reload()");
+  EXPECT_TRUE(
+      browser.Sees("document.querySelectorAll('tbody tr').length == 1 && "
+                   "document.querySelector('tbody svg') != null"));
+}
+
+std::string PageOf(const Agent& agent) {
+  return "http://127.0.0.1:" + std::to_string(agent.http_port());
+}
+
+constexpr const char* kBadgeIsGreen = "document.querySelector('.badge.ok') != null";
+
+TEST(StatusPage, ASelectionSurvivesLiveTrafficAndAnEscalationIsOneCard) {
+  const TempDir dir;
+  WriteFile(dir / "c.yml", "inputs: [app.log]\nalerts: {for: 0s, interval: 200ms}");
+  WriteFile(dir / "app.log", "");
+  const Agent agent(dir, {"--config.file", "c.yml"});
+  const auto refuse = [&](const std::string& service, int times, const std::string& id) {
+    const std::string more = R"(,"provider":"llm","request_id":")" + id + '"';
+    for (int i = 0; i < times; ++i)
+      AppendFile(dir / "app.log", RequestLine(service, "chat", 429, more));
+  };
+  AppendFile(dir / "app.log",
+             RequestLine("shop", "chat", 200, R"(,"provider":"llm","event_count":200)"));
+  refuse("shop", 4, "req_first");
+  Browser browser;
+  browser.Open(PageOf(agent));
+  ASSERT_TRUE(browser.Sees(PageShows("WARNING · llm") + "&&" + PageShows("first refusal")));
+  EXPECT_EQ(browser.Evaluate(PageShows("'" + dir / "app.log" + "'")), true);
+
+  // The keyboard reaches the button, which selects what it copies.
+  browser.Type(".copy", " ");
+  EXPECT_EQ(browser.Evaluate("getSelection().toString()"), "req_first");
+  refuse("shop", 20, "req_later");
+  ASSERT_TRUE(browser.Sees(PageShows("CRITICAL · llm") + "&&" + PageShows("24 of 224")));
+  EXPECT_EQ(browser.Evaluate("getSelection().toString()"), "req_first");
+  EXPECT_EQ(browser.Evaluate("document.querySelectorAll('.alert h3').length"), 1);
+
+  browser.Evaluate("getSelection().removeAllRanges()");
+  EXPECT_TRUE(browser.Sees(PageShows("req_later")));
+}
+
+TEST(StatusPage, AnInputThatIsNotUnderstoodIsAtTheTopWithItsCommand) {
+  const TempDir dir;
+  WriteFile(dir / "app.log", "");
+  const Agent agent(dir, {"app.log"});
+  std::string lines;
+  for (int i = 0; i < 10'000; ++i) lines += "called the provider, and got a 2xx\n";
+  AppendFile(dir / "app.log", lines);
+  Browser browser;
+  browser.Open(PageOf(agent));
+  ASSERT_TRUE(browser.Sees(PageShows("None of its 10,000 lines has counted")));
+  EXPECT_EQ(browser.Evaluate("document.querySelector('main code').textContent"),
+            "throttlewatch check '" + dir / "app.log" + "'");
+  EXPECT_EQ(browser.Evaluate(PageShows("up to date") + "||" + kBadgeIsGreen), false);
+}
+
+TEST(StatusPage, IsNotGreenAboveAPendingAlertOrADeadAgent) {
+  const TempDir dir;
+  WriteFile(dir / "c.yml", "inputs: [app.log]\nalerts: {for: 1h, interval: 200ms}");
+  WriteFile(dir / "app.log", "");
+  Agent agent(dir, {"--config.file", "c.yml"});
+  const auto served = [](const char* api, int count) {
+    return RequestLine("shop", api, 200, R"(,"event_count":)" + std::to_string(count));
+  };
+  AppendFile(dir / "app.log", served("rare", 100'000) + RequestLines("shop", "rare", 3, 3));
+  Browser browser;
+  browser.Open(PageOf(agent));
+  ASSERT_TRUE(browser.Sees(PageShows("0.003%") + "&&" + kBadgeIsGreen));
+  AppendFile(dir / "app.log", served("near", 2374) + RequestLines("shop", "near", 126, 126));
+  ASSERT_TRUE(browser.Sees(PageShows("1 incident pending") + "&&" + PageShows("5.04% refused")));
+  EXPECT_EQ(browser.Evaluate(kBadgeIsGreen), false);
+
   agent.Stop(SIGTERM);
-  EXPECT_TRUE(browser.Sees(PageShows("The agent does not answer")));
+  ASSERT_TRUE(browser.Sees(PageShows("The agent does not answer. This is from")));
+  browser.Type("#filter", "rare");
+  EXPECT_EQ(browser.Evaluate(PageShows("The agent does not answer")), true);
 }
 
 }  // namespace

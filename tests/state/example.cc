@@ -178,6 +178,7 @@ struct Walker {
       for (std::string& model : seen.models) visit("model", model);
       for (std::string& service : seen.silent_services) visit("silent", service);
     }
+    for (Caller& caller : snapshot.callers) visit("caller", caller.refusals_began_at);
     for (JournalPosition& journal : state.positions.journals) {
       visit("journal", journal.input, journal.directory, journal.cursor, journal.unfinished_cursor,
             journal.since_microseconds);

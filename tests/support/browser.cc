@@ -63,6 +63,14 @@ bool Browser::Sees(const std::string& expression) {
   return WaitFor([&] { return Evaluate(expression) == true; });
 }
 
+int Browser::PrintedPages() {
+  const std::string base64 = Command("/print", {{"page", {{"width", 21.0}, {"height", 29.7}}}});
+  const nlohmann::json script = {
+      {"script", R"(return atob(arguments[0]).match(/\/Type \/Page\b/g).length)"},
+      {"args", {base64}}};
+  return Command("/execute/sync", script);
+}
+
 void Browser::Type(const std::string& selector, const std::string& keys) {
   const std::string element =
       Command("/element", {{"using", "css selector"}, {"value", selector}}).front();

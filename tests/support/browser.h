@@ -24,6 +24,9 @@ class Browser {
 
   void Type(const std::string& selector, const std::string& keys);
 
+  // On A4 paper.
+  int PrintedPages();
+
  private:
   nlohmann::json Command(const std::string& path, const nlohmann::json& body);
 

@@ -39,7 +39,16 @@ Dashboard::Dashboard(const Prometheus& prometheus, const std::string& path, cons
       values_.emplace(name, variable.at("current").at("value"));
     }
   }
-  for (const auto& panel : dashboard.at("panels")) {
+  nlohmann::json panels = dashboard.at("panels");
+  for (const auto& row : dashboard.at("panels")) {
+    for (const auto& folded : row.value("panels", nlohmann::json::array()))
+      panels.push_back(folded);
+  }
+  for (const auto& annotation : dashboard.at("annotations").at("list")) {
+    queries_.push_back(
+        {.panel = annotation.at("name"), .expr = Interpolate(annotation.at("target").at("expr"))});
+  }
+  for (const auto& panel : panels) {
     for (const auto& target : panel.value("targets", nlohmann::json::array())) {
       queries_.push_back({.panel = panel.at("title"),
                           .ref_id = target.at("refId"),

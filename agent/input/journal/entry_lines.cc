@@ -78,9 +78,9 @@ bool EntryLines::JoinParts(Journal& journal) {
                                           journal.Value("CONTAINER_PARTIAL_LAST") != "true"
                                     : IsCutByJournald(journal.Value("_LINE_BREAK"));
   if (!is_part && held_.empty()) return true;
-  // A container's two outputs are told apart by their priority.
-  const std::string stream = entry_.container + '\n' +
-                             std::string(journal.Value(is_container ? "PRIORITY" : "_STREAM_ID"));
+  // A container's two outputs are told apart by their priority. A unit's processes share a stream.
+  std::string stream(is_container ? entry_.container : journal.Value("_STREAM_ID"));
+  stream.append("\n").append(journal.Value(is_container ? "PRIORITY" : "_PID"));
   const auto earlier = std::ranges::find(held_, stream, &Unfinished::stream);
   if (earlier == held_.end()) {
     if (is_part) held_.push_back({stream, journal.Cursor(), entry_});

@@ -1,75 +1,149 @@
 #include "offline/report/chart.h"
 
+#include <cmath>
+#include <map>
+
 #include "offline/print/words.h"
 #include "offline/report/layout.h"
 
 namespace throttlewatch {
 namespace {
 
-constexpr size_t kChartBins = 180;
-// Of a longer silence, only this many empty columns are drawn.
-constexpr int64_t kLongestSilence = 60;
+using Data = kainjow::mustache::data;
+using Members = kainjow::mustache::object;
 
 struct PlotStyle {
-  std::string_view title;
-  std::string_view css_class;
+  std::string_view caption;
+  std::string_view tone;
   double (*height)(const Bin&);
   std::string (*words)(double);
 };
 
 double ShareOfBin(const Bin& bin) { return bin.all > 0 ? std::min(1.0, bin.some / bin.all) : 0; }
+std::string RoundPercent(double ratio) { return Say("{:.3g}%", ratio * 100); }
 
 constexpr auto kPlotStyles = std::to_array<PlotStyle>({
     {"Requests, with the refused in red", "load", [](const Bin& bin) { return bin.all; }, Amount},
-    {"429 ratio", "refused", ShareOfBin, Percent},
-    {"Hit ratio", "load", ShareOfBin, Percent},
+    {"Refusals where only failures are logged, so the ratio is unknown", "unknown",
+     [](const Bin& bin) { return bin.some; }, Amount},
+    {"429 ratio, on a square-root scale", "refused", ShareOfBin, RoundPercent},
+    {"Hit ratio", "load", ShareOfBin, RoundPercent},
     {"Depth", "load", [](const Bin& bin) { return bin.peak; }, Amount},
 });
 
+std::string Coordinate(double percent) { return Say("{:.2f}", percent); }
+
+// The least of 1, 2, 4, 6, 8, 10, 20 and so on that is at least `value`. Each has a round half.
+double RoundTop(double value) {
+  const double unit = std::pow(10, std::floor(std::log10(value)));
+  return value <= unit ? unit : 2 * unit * std::ceil(value / unit / 2);
+}
+
+std::map<Time, Bin> SumInBins(const std::vector<const Series*>& series, Duration step) {
+  std::map<Time, Bin> bins;
+  for (const Series* one : series) {
+    for (const Bin& bin : one->bins())
+      bins[bin.start - bin.start.time_since_epoch() % step].Add(bin);
+  }
+  return bins;
+}
+
 }  // namespace
 
-// The drawing stretches to any width, so its labels are HTML, which does not.
-std::string Chart(const Series& series, Plot plot, const Coverage& coverage, Time mark) {
-  const Series shown = series.Coarser(kChartBins);
-  const std::vector<Bin>& bins = shown.bins();
-  if (bins.empty()) return "";
-  const PlotStyle& style = kPlotStyles[static_cast<size_t>(plot)];
-  const Duration step = shown.step();
-  double most = 0;
-  for (const Bin& bin : bins) most = std::max(most, style.height(bin));
-
-  std::string shapes;
-  std::string marker;
-  int64_t x = 0;
-  bool shortened = false;
-  const auto bar = [&](std::string_view css_class, double value, const std::string& tip) {
-    if (value <= 0) return;
-    const double height = std::max(1.5, 100 * value / most);
-    shapes += Say(R"(<rect class="{}" x="{}" y="{:.1f}" width=".86" height="{:.1f}">)"
-                  "<title>{}</title></rect>",
-                  css_class, x, 100 - height, height, tip);
-  };
-  for (size_t i = 0; i < bins.size(); ++i, ++x) {
-    const Bin& bin = bins[i];
-    const int64_t silence = i == 0 ? 0 : (bin.start - bins[i - 1].start) / step - 1;
-    shortened = shortened || silence > kLongestSilence;
-    x += std::min(silence, kLongestSilence);
-    std::string tip = Tick(bin.start, step, coverage) + ": " + style.words(style.height(bin));
-    if (plot == Plot::kRequests) tip += Say(", {} refused", Amount(bin.some));
-    bar(style.css_class, style.height(bin), tip);
-    if (plot == Plot::kRequests) bar("refused", std::min(bin.some, bin.all), tip);
-    if (mark >= bin.start && mark < bin.start + step) {
-      marker = Say(R"(<path class="mark" d="M{:.2f} 0v100"/>)",
-                   Real(x) + Seconds(mark - bin.start) / Seconds(step));
-    }
+Charts::Charts(const Report& report) : report_(report) {
+  std::vector<const Series*> all = {&report.timeline};
+  for (const Finding& finding : report.findings) {
+    if (finding.subject_kind != "api") all.push_back(&finding.series);
   }
-  return Say(
-      R"(<figure><figcaption><span>{0}</span><span>highest {1}</span></figcaption>)"
-      R"(<svg role="img" aria-label="{0}" viewBox="0 0 {2} 100" preserveAspectRatio="none">{3}{4})"
-      "</svg><p><span>{5}</span><span>{6} a bar{7}</span><span>{8}</span></p></figure>\n",
-      style.title, style.words(most), x, shapes, marker, Tick(bins.front().start, step, coverage),
-      Span(Seconds(step)), shortened ? ", long silences shortened" : "",
-      Tick(bins.back().start + step, step, coverage));
+  if (std::ranges::any_of(all, [](const Series* one) { return !one->bins().empty(); }))
+    axis_.emplace(all);
+}
+
+void Charts::Add(const std::vector<const Series*>& series, Plot plot, Data& list, Time mark) const {
+  if (!axis_) return;
+  // A bar holds a whole number of each series' bins, or some bars would be taller for no reason.
+  Duration widest = std::chrono::seconds(1);
+  for (const Series* one : series) widest = std::max(widest, one->step());
+  const Duration step = widest * ((axis_->step() + widest - Duration(1)) / widest);
+  const std::map<Time, Bin> bins = SumInBins(series, step);
+  if (bins.empty()) return;
+
+  const PlotStyle& style = kPlotStyles[static_cast<size_t>(plot)];
+  const bool is_ratio = plot == Plot::kRefusedRatio;
+  const AlertOptions& thresholds = report_.thresholds;
+  double most = is_ratio ? std::min(2 * thresholds.critical, 1.0) : 1;
+  for (const auto& [start, bin] : bins) most = std::max(most, style.height(bin));
+  const double top = RoundTop(most);
+  // The square root leaves room between 1% and 5% under an outage of 100%.
+  const auto height_of = [&](double value) {
+    return 100 * (is_ratio ? std::sqrt(value / top) : value / top);
+  };
+
+  Data bars(Data::type::list);
+  for (const auto& entry : bins) {
+    const Time start = entry.first;
+    const Bin& bin = entry.second;
+    const auto add_bar = [&](std::string_view tone, double value) {
+      if (value <= 0) return;
+      constexpr double kLeastHeight = 1.5;
+      constexpr double kLeastWidth = 0.3;
+      constexpr double kFilledShare = 0.86;
+      const double height = std::max(kLeastHeight, height_of(value));
+      const double width = axis_->PlaceOf(start + step - Duration(1)) - axis_->PlaceOf(start);
+      bars.push_back(
+          Members{{"tone", std::string(tone)},
+                  {"x", Coordinate(axis_->PlaceOf(start))},
+                  {"y", Coordinate(100 - height)},
+                  {"width", Coordinate(std::max(kLeastWidth, width * kFilledShare))},
+                  {"height", Coordinate(height)},
+                  {"tip", Tick(start, step, report_.coverage) + ": " + style.words(value)}});
+    };
+    add_bar(style.tone, style.height(bin));
+    if (plot == Plot::kRequests) add_bar("refused", std::min(bin.some, bin.all));
+  }
+
+  Data levels(Data::type::list);
+  const auto add_level = [&](double value, const char* tone) {
+    levels.push_back(Members{
+        {"y", Coordinate(100 - height_of(value))}, {"label", style.words(value)}, {"tone", tone}});
+  };
+  add_level(top, "pending");
+  if (is_ratio) {
+    add_level(thresholds.critical, "critical");
+    add_level(thresholds.warning, "warning");
+  } else {
+    if (top > 1 || plot == Plot::kHitRatio) add_level(top / 2, "pending");
+    add_level(0, "pending");
+  }
+  Data chart = Members{{"caption", std::string(style.caption)},
+                       {"step", Span(Seconds(step))},
+                       {"bars", bars},
+                       {"levels", levels}};
+  AddTimes(chart, mark);
+  list.push_back(chart);
+}
+
+void Charts::AddTimes(Data& chart, Time mark) const {
+  Data ticks(Data::type::list);
+  for (const Time time : axis_->Ticks()) {
+    ticks.push_back(Members{{"x", Coordinate(axis_->PlaceOf(time))},
+                            {"label", Tick(time, axis_->tick_step(), report_.coverage)}});
+  }
+  Data cuts(Data::type::list);
+  const std::vector<TimeAxis::Stretch>& stretches = axis_->stretches();
+  for (size_t i = 1; i < stretches.size(); ++i) {
+    const double start = axis_->PlaceOf(stretches[i - 1].to);
+    const std::string length = Span(Seconds(stretches[i].from - stretches[i - 1].to));
+    cuts.push_back(Members{{"x", Coordinate(start)},
+                           {"width", Coordinate(stretches[i].place - start)},
+                           {"label", length + " cut"},
+                           {"tip", "Nothing was logged for " + length}});
+  }
+  Data marks(Data::type::list);
+  if (mark != kNoTime) marks.push_back(Members{{"x", Coordinate(axis_->PlaceOf(mark))}});
+  chart.set("ticks", ticks);
+  chart.set("cuts", cuts);
+  chart.set("marks", marks);
 }
 
 }  // namespace throttlewatch

@@ -1,16 +1,31 @@
-// A series as inline SVG, with no script. Pure functions; no text from logs goes in.
+// Works out a chart's bars, axes and marks, as the data for chart.mustache. Pure functions; no text
+// from logs goes in.
 #pragma once
 
-#include <string>
+#include <kainjow/mustache.hpp>
 
-#include "offline/logs/merge.h"
-#include "offline/report/series.h"
+#include "offline/report/report.h"
+#include "offline/report/time_axis.h"
 
 namespace throttlewatch {
 
-enum class Plot : uint8_t { kRequests, kRefusedRatio, kHitRatio, kDepth };
+enum class Plot : uint8_t { kRequests, kRefusalsAlone, kRefusedRatio, kHitRatio, kDepth };
 
-// A <figure>. `mark` is a moment to draw a line at, or kNoTime. Empty if the series is.
-std::string Chart(const Series& series, Plot plot, const Coverage& coverage, Time mark = kNoTime);
+class Charts {
+ public:
+  // `report` must outlive it.
+  explicit Charts(const Report& report);
+
+  // Adds a chart of the sum of `series` to `list`, unless they are empty. `mark` is a moment to
+  // draw a line at.
+  void Add(const std::vector<const Series*>& series, Plot plot, kainjow::mustache::data& list,
+           Time mark = kNoTime) const;
+
+ private:
+  void AddTimes(kainjow::mustache::data& chart, Time mark) const;
+
+  const Report& report_;
+  std::optional<TimeAxis> axis_;  // if any line had a time
+};
 
 }  // namespace throttlewatch

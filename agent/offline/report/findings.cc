@@ -141,6 +141,7 @@ class Diagnoser {
     finding.services.assign(services.begin(), services.end());
     finding.severity = SeverityOf(finding, shown);
     finding.series = shown.profile.series;
+    finding.ratio_known = shown.caller.ratio_known;
     ranked_.emplace_back(&worst, std::move(finding));
   }
 

@@ -89,8 +89,8 @@ void NoteBlindCallers(Report& report) {
       [](const CallerStudy& study) { return !study.caller.ratio_known && study.caller.requests; });
   if (blind == 0) return;
   report.notes.push_back(
-      Say("{} logged only failures. The total ratio leaves them out, and the timeline overstates "
-          "it. Log an `api_request` for every attempt.",
+      Say("{} logged only failures. The total ratio leaves them out, though the totals do not. "
+          "Log an `api_request` for every attempt.",
           Plural(blind, "caller")));
 }
 

@@ -64,6 +64,7 @@ struct Finding {
   std::vector<std::pair<std::string_view, double>> figures;  // the evidence, for programs
   std::vector<ServiceShare> paces;  // a second, where the advice shares out a limit
   Series series{1};                 // to draw
+  bool ratio_known = true;          // of that series
 };
 
 struct Report {

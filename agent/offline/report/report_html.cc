@@ -1,4 +1,5 @@
-// A report as one page that loads nothing and runs nothing.
+// A report as one page that loads nothing and runs nothing. The markup is in the .mustache files,
+// which escape every value but the style sheet.
 #include "offline/print/words.h"
 #include "offline/report/chart.h"
 #include "offline/report/layout.h"
@@ -6,157 +7,177 @@
 namespace throttlewatch {
 namespace {
 
+using PageData = kainjow::mustache::data;
+using PageObject = kainjow::mustache::object;
+
 constexpr size_t kHtmlFindings = 50;
 constexpr size_t kHtmlLimiters = 20;
 constexpr size_t kHtmlQuotas = 50;
 constexpr size_t kHtmlCallers = 500;
+// As in report.css.
+constexpr size_t kPrintedInFull = 3;
 
-constexpr std::string_view kStatusStyle =
+constexpr const char* kStyle =
+#include <report.css.inc>
 #include <status.css.inc>
     ;
-constexpr std::string_view kReportStyle =
-#include <report.css.inc>
+constexpr const char* kPageTemplate =
+#include <report.mustache.inc>
     ;
+constexpr const char* kChartTemplate =
+#include <chart.mustache.inc>
+    ;
+constexpr const char* kTableTemplate =
+#include <table.mustache.inc>
+    ;
+constexpr const char* kMoreTemplate =
+    R"(<p class="quiet">And {{count}} more; --json has them all.</p>)";
 
-std::string Escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : Printable(text)) {
-    escaped += Contains(R"(&<>"')", {&c, 1}) ? Say("&#{};", int{c}) : std::string(1, c);
+PageData EmptyList() { return {PageData::type::list}; }
+
+PageData More(size_t count, size_t shown) {
+  return count > shown ? PageData(PageObject{{"count", FormatCount(count - shown)}})
+                       : PageData(false);
+}
+
+// The first two tiles divide to the third, so callers that log only failures have one of their own.
+PageData Tiles(const Report& report) {
+  uint64_t requests = 0;
+  uint64_t refused = 0;
+  for (const CallerStudy& study : report.callers) {
+    requests += study.caller.ratio_known ? study.caller.requests : 0;
+    refused += study.caller.ratio_known ? study.caller.rate_limited : 0;
   }
-  return escaped;
-}
-
-std::string MoreHtml(size_t count, size_t shown) {
-  if (count <= shown) return "";
-  return Say("<p class=\"quiet\">And {} more; --json has them all.</p>\n",
-             FormatCount(count - shown));
-}
-
-std::string TotalsHtml(const Report& report) {
-  std::string html = R"(<section class="card totals">)";
-  const auto add = [&html](const std::string& value, std::string_view name, std::string_view tone) {
-    html += Say(R"(<p class="{}"><b class="toned">{}</b><span class="quiet">{}</span></p>)", tone,
-                value, name);
+  PageData tiles = EmptyList();
+  const auto add = [&tiles](const std::string& value, const std::string& name, const char* tone) {
+    tiles.push_back(PageObject{{"value", value}, {"name", name}, {"tone", tone}});
   };
-  add(FormatCount(report.requests), "requests", "");
-  add(FormatCount(report.rate_limited), "rate limited", "");
-  add(Percent(report.ratio), "429 ratio",
-      report.ratio > report.thresholds.critical
-          ? "critical"
-          : (report.ratio > report.thresholds.warning ? "warning" : ""));
+  if (requests > 0 || report.requests == 0) {
+    add(FormatCount(requests), "requests", "");
+    add(FormatCount(refused), "rate limited", "");
+    add(Percent(report.ratio), "429 ratio",
+        report.ratio > report.thresholds.critical  ? "critical"
+        : report.ratio > report.thresholds.warning ? "warning"
+                                                   : "");
+  }
+  if (report.requests > requests) {
+    add(FormatCount(report.rate_limited - refused), "rate limited where the ratio is unknown",
+        "warning");
+  }
   add(CountOrUnknown(report.retries),
       Known(report.retries) ? Say("retries, {} early", FormatCount(report.early_retries))
                             : "retries",
       "");
   add(CountOrUnknown(report.given_up), "calls given up", "");
-  return html + "</section>\n";
+  return tiles;
 }
 
-// The chart of a finding that began at some moment.
-std::string FindingChart(const Report& report, const Finding& finding) {
-  if (finding.began == kNoTime) return "";
-  const Plot plot = finding.subject_kind == "api"     ? Plot::kRequests
-                    : finding.subject_kind == "cache" ? Plot::kHitRatio
-                                                      : Plot::kDepth;
-  return Chart(finding.series, plot, report.coverage, finding.began);
+Plot PlotOfRequests(bool ratio_known) {
+  return ratio_known ? Plot::kRequests : Plot::kRefusalsAlone;
 }
 
-std::string FindingsHtml(const Report& report) {
-  std::string html = "<h2>Findings<small>worst first</small></h2>\n";
-  if (report.findings.empty()) html += Say("<p class=\"card\">{}</p>\n", NothingFound(report));
-  for (size_t i = 0; i < std::min(report.findings.size(), kHtmlFindings); ++i) {
-    const Finding& finding = report.findings[i];
-    html += Say(
-        "<section class=\"card alert {0}\"><p>{0} &middot; {1}</p><h3>{2}: {3}</h3><p>{4}</p>"
-        "<p><b>Fix:</b> {5}</p>{6}</section>\n",
-        SeverityName(finding.severity), finding.id, Escape(finding.title), Escape(finding.headline),
-        Escape(finding.services.size() > 1
-                   ? Say("{} Services: {}.", finding.evidence, ServicesWords(finding))
-                   : finding.evidence),
-        Escape(finding.advice), FindingChart(report, finding));
+PageData Findings(const Report& report, const Charts& charts) {
+  PageData list = EmptyList();
+  for (const Finding& finding :
+       std::span(report.findings).first(std::min(report.findings.size(), kHtmlFindings))) {
+    const Plot plot = finding.subject_kind == "api"     ? PlotOfRequests(finding.ratio_known)
+                      : finding.subject_kind == "cache" ? Plot::kHitRatio
+                                                        : Plot::kDepth;
+    PageData drawn = EmptyList();
+    if (finding.began != kNoTime) charts.Add({&finding.series}, plot, drawn, finding.began);
+    const std::string services =
+        finding.services.size() > 1 ? Say(" Services: {}.", ServicesWords(finding)) : "";
+    list.push_back(PageObject{{"severity", std::string(SeverityName(finding.severity))},
+                              {"id", std::string(finding.id)},
+                              {"title", Printable(finding.title)},
+                              {"headline", Printable(finding.headline)},
+                              {"evidence", Printable(finding.evidence + services)},
+                              {"advice", Printable(finding.advice)},
+                              {"charts", drawn}});
   }
-  return html + MoreHtml(report.findings.size(), kHtmlFindings);
+  return list;
 }
 
-std::string TimelineHtml(const Report& report) {
-  if (report.timeline.bins().empty()) return "";
-  const bool has_ratio = report.ratio > 0;
-  return Say("<h2>Timeline<small>UTC</small></h2>\n<section class=\"card\">{}{}</section>\n",
-             Chart(report.timeline, Plot::kRequests, report.coverage),
-             has_ratio ? Chart(report.timeline, Plot::kRefusedRatio, report.coverage) : "");
-}
-
-std::string LimitersHtml(const Report& report) {
-  const std::vector<const CallerStudy*> studies = StudiesWithLimiters(report);
-  if (studies.empty()) return "";
-  std::string html;
-  for (const CallerStudy* study :
-       std::span(studies).first(std::min(studies.size(), kHtmlLimiters))) {
-    html +=
-        Say("<section class=\"card\"><h3>{}</h3><p>{}</p><p class=\"quiet\">{}</p>{}</section>\n",
-            Escape(RowName(study->caller)), LimiterWords(study->limiter),
-            Escape(study->limiter.evidence),
-            Chart(study->profile.series, Plot::kRequests, report.coverage));
+PageData Timeline(const Report& report, const Charts& charts) {
+  std::vector<const Series*> known;
+  std::vector<const Series*> unknown;
+  for (const CallerStudy& study : report.callers) {
+    (study.caller.ratio_known ? known : unknown).push_back(&study.profile.series);
   }
-  return Say("<h2>Limiters</h2>\n<div class=\"columns\">{}</div>\n{}", html,
-             MoreHtml(studies.size(), kHtmlLimiters));
+  if (unknown.empty()) known = {&report.timeline};  // which is finer
+  PageData drawn = EmptyList();
+  charts.Add(known, Plot::kRequests, drawn);
+  if (report.ratio > 0) charts.Add(known, Plot::kRefusedRatio, drawn);
+  charts.Add(unknown, Plot::kRefusalsAlone, drawn);
+  return drawn.is_empty_list() ? PageData(false) : PageData(PageObject{{"charts", drawn}});
+}
+
+PageData Limiters(std::span<const CallerStudy* const> studies, const Charts& charts) {
+  PageData list = EmptyList();
+  for (const CallerStudy* study : studies.first(std::min(studies.size(), kHtmlLimiters))) {
+    PageData drawn = EmptyList();
+    charts.Add({&study->profile.series}, PlotOfRequests(study->caller.ratio_known), drawn);
+    list.push_back(PageObject{{"title", Printable(RowName(study->caller))},
+                              {"kind", LimiterWords(study->limiter)},
+                              {"evidence", Printable(study->limiter.evidence)},
+                              {"charts", drawn}});
+  }
+  return list;
 }
 
 // `rows` begin with the headings. `count` is how many rows there would be with no limit.
-std::string TableHtml(std::string_view title, const std::vector<Cells>& rows, size_t count) {
-  if (count == 0) return "";
-  std::string html = Say("<h2>{}</h2>\n<section class=\"card\"><table><thead><tr>", title);
-  for (const std::string& heading : rows[0]) html += Say("<th>{}</th>", heading);
-  html += "</tr></thead><tbody>\n";
+PageData TableOf(const char* heading, const std::vector<Cells>& rows, size_t count) {
+  if (count == 0) return {false};
+  PageData columns = EmptyList();
+  for (const std::string& column : rows[0]) columns.push_back(column);
+  PageData body = EmptyList();
   for (const Cells& row : std::span(rows).subspan(1)) {
-    html += Say(R"(<tr><td class="name">{}</td>)", Escape(row[0]));
-    for (size_t i = 1; i < row.size(); ++i)
-      html += Say(R"(<td data-title="{}">{}</td>)", rows[0][i], Escape(row[i]));
-    html += "</tr>\n";
+    PageData cells = EmptyList();
+    for (size_t i = 1; i < row.size(); ++i) {
+      cells.push_back(PageObject{{"column", rows[0][i]}, {"text", Printable(row[i])}});
+    }
+    body.push_back(PageObject{{"name", Printable(row[0])}, {"cells", cells}});
   }
-  return html + "</tbody></table></section>\n" + MoreHtml(count, rows.size() - 1);
+  return PageObject{{"heading", heading},
+                    {"columns", columns},
+                    {"rows", body},
+                    {"more_rows", More(count, rows.size() - 1)}};
 }
 
-std::string QuotasHtml(const Report& report) {
-  size_t count = 0;
-  const std::vector<Cells> rows = QuotaRows(report, kHtmlQuotas, count);
-  return TableHtml("Quotas", rows, count);
-}
-
-std::string CallersHtml(const Report& report) {
-  return TableHtml("Callers", Inventory(report, kHtmlCallers), report.callers.size());
-}
-
-std::string NotesHtml(const Report& report) {
-  if (report.notes.empty()) return "";
-  std::string html = "<h2>Notes</h2>\n<section class=\"card\">";
-  for (const std::string& note : report.notes) html += Say("<p>{}</p>", Escape(note));
-  return html + "</section>\n";
+PageData Partial(const char* text) {
+  return kainjow::mustache::partial([text] { return text; });
 }
 
 }  // namespace
 
 std::string ReportHtml(const Report& report) {
-  return Say(R"(<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>throttlewatch report</title>
-<style>
-{}{}</style>
-</head>
-<body>
-<header><h1>throttlewatch<span>report</span></h1><p class="quiet">{}</p></header>
-<main>
-{}</main>
-</body>
-</html>
-)",
-             kStatusStyle, kReportStyle, Escape(Scope(report.coverage)),
-             TotalsHtml(report) + FindingsHtml(report) + QuotasHtml(report) + TimelineHtml(report) +
-                 LimitersHtml(report) + CallersHtml(report) + NotesHtml(report));
+  const Charts charts(report);
+  const std::vector<const CallerStudy*> limiters = StudiesWithLimiters(report);
+  size_t quota_count = 0;
+  const std::vector<Cells> quotas = QuotaRows(report, kHtmlQuotas, quota_count);
+  PageData notes = EmptyList();
+  for (const std::string& note : report.notes) notes.push_back(Printable(note));
+  const PageData page = PageObject{
+      {"chart", Partial(kChartTemplate)},
+      {"table", Partial(kTableTemplate)},
+      {"more", Partial(kMoreTemplate)},
+      {"style", kStyle},
+      {"scope", Printable(Scope(report.coverage))},
+      {"totals", Tiles(report)},
+      {"nothing_found", NothingFound(report)},
+      {"findings", Findings(report, charts)},
+      {"more_findings", More(report.findings.size(), kHtmlFindings)},
+      {"quotas", TableOf("Quotas", quotas, quota_count)},
+      {"timeline", Timeline(report, charts)},
+      {"has_limiters", !limiters.empty()},
+      {"limiters", Limiters(limiters, charts)},
+      {"more_limiters", More(limiters.size(), kHtmlLimiters)},
+      {"is_long", std::max(limiters.size(), report.findings.size()) > kPrintedInFull},
+      {"callers", TableOf("Callers", Inventory(report, kHtmlCallers), report.callers.size())},
+      {"has_notes", !report.notes.empty()},
+      {"notes", notes},
+  };
+  return kainjow::mustache::mustache(kPageTemplate).render(page);
 }
 
 }  // namespace throttlewatch

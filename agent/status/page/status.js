@@ -1,15 +1,20 @@
-// Draws api/status. Text from logs only ever becomes text nodes.
+// Draws api/status.
+import { byId, copyable, element, keyed, shape, show, showText } from "./dom.js";
 
 /**
  * @typedef {{labels: Record<string, string>, state: string, since: string, summary: string,
  *   figures: string, details: string, next_step: string}} Alert
+ * @typedef {{title: string, severity: string, firing_since: ?string, first_refusal: ?string,
+ *   last_refusal: ?string, alerts: number[]}} Incident
+ * @typedef {{is_error: boolean, subject: string, message: string, command: string}} Problem
  * @typedef {{dimension: string, limit: ?number, remaining: ?number}} Quota
  * @typedef {{service: string, api: string, labels: Record<string, string>, ratio_known: boolean,
  *   ratio: ?number, recent_requests: number, recent_rate_limited: number, retries: number,
  *   early_retries: number, quota: ?Quota, history: [number, number][]}} Caller
  * @typedef {{warning: number, critical: number}} Thresholds
  * @typedef {{host: string, version: string, now: string, thresholds: Thresholds,
- *   window_seconds: number, alerts: Alert[], callers: Caller[], state_healthy: ?boolean,
+ *   window_seconds: number, alerts: Alert[], incidents: Incident[], problems: Problem[],
+ *   log_arguments: string, callers: Caller[],
  *   queues: {service: string, queue: string, backlog: number}[],
  *   caches: {service: string, cache: string, recent_requests: number, hit_ratio: ?number}[],
  *   inputs: {input: string, files: number, lag_bytes: number, errors: number, problems: string[]}[],
@@ -19,48 +24,26 @@
  */
 
 const REFRESH_MS = 2000;
-const MOST_ALERTS = 10;
+const MOST_OPEN_INCIDENTS = 10;
 const MOST_CALLERS = 100;
-const MOST_ITEMS = 12;
+const MOST_ITEMS = 200;
+const MOST_DECIMALS = 6;
 
-/** @param {string} id */
-const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const filter = /** @type {HTMLInputElement} */ (byId("filter"));
-
-/** @param {string} tag @param {string} className @param {...(Node | string)} children */
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
-
-/** @param {string} tag @param {Record<string, string | number>} attributes @param {...(Node | string)} children */
-function shape(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
-  node.append(...children);
-  return node;
-}
-
-/** Replaces only the children that changed, so that a selection survives a refresh.
- * @param {string} id @param {Node[]} children */
-function show(id, children) {
-  const parent = byId(id);
-  children.forEach((child, index) => {
-    const old = parent.childNodes[index];
-    if (!old) parent.append(child);
-    else if (!old.isEqualNode(child)) old.replaceWith(child);
-  });
-  while (parent.childNodes.length > children.length) parent.lastChild?.remove();
-}
 
 /** @param {number} value */
 const count = (value) => Math.round(value).toLocaleString("en-US");
 /** @param {number} value @param {string} noun */
 const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
-/** @param {number} ratio */
-const percent = (ratio) => (ratio === 0 ? "0%" : `${(ratio * 100).toFixed(ratio < 0.01 ? 2 : 1)}%`);
+/** With enough digits to differ from 0, and from the thresholds.
+ * @param {number} ratio @param {number[]} [thresholds] */
+function percent(ratio, thresholds = []) {
+  const text = (/** @type {number} */ value) => (value * 100).toFixed(decimals);
+  const looksLike = (/** @type {number} */ other) => other !== ratio && text(other) === text(ratio);
+  let decimals = ratio === 0 ? 0 : ratio < 0.01 ? 2 : 1;
+  while (decimals < MOST_DECIMALS && [0, ...thresholds].some(looksLike)) decimals++;
+  return `${text(ratio)}%`;
+}
 /** @param {number} ratio */
 const mark = (ratio) => `${Number((ratio * 100).toPrecision(3))}%`;
 /** @param {number} seconds */
@@ -69,17 +52,45 @@ const span = (seconds) =>
 /** @param {string} text */
 const quiet = (text) => element("div", "quiet", text);
 
+/** @param {string} time */
+const clock = (time) => `${time.slice(11, 19)} UTC`;
+
+/** What stands between backticks is code, and a command gets its real logs and a copy button.
+ * @param {string} text @param {string} [logs] */
+const withCode = (text, logs) =>
+  text.split("`").map((part, i) => {
+    if (i % 2 === 0) return part;
+    return part.startsWith("throttlewatch ") ? copyable(part.replace(/LOG$/, () => logs || "LOG")) : element("code", "", part);
+  });
+
+/** @param {Problem} problem */
+const problemCard = ({ is_error, subject, message, command }) =>
+  keyed(`${subject} ${is_error} ${command}`, element("article", `card alert ${is_error ? "critical" : "warning"}`,
+    element("p", "", `${is_error ? "ERROR" : "NEEDS A LOOK"} · ${subject}`),
+    element("p", "", ...withCode(message)),
+    element("p", "", command ? copyable(command) : "")));
+
 /** @param {Alert} alert @param {Status} status */
-function alertCard(alert, status) {
-  const { severity, alertname } = alert.labels;
-  const age = span((Date.parse(status.now) - Date.parse(alert.since)) / 1000);
-  const step = alert.next_step.split("`").map((part, i) => (i % 2 ? element("code", "", part) : part));
-  return element("article", `card alert ${alert.state === "firing" ? severity : "pending"}`,
-    element("p", "", `${severity.toUpperCase()} · ${alertname} · ${alert.state} for ${age}`),
+function alertParts(alert, status) {
+  const [details, id] = alert.details.split(/(?<=request_id: )/, 2);
+  return [
     element("h3", "", alert.summary),
     element("p", "", alert.figures),
-    element("p", "", alert.details),
-    element("p", "quiet", ...step));
+    element("p", "", details, id ? copyable(id) : ""),
+    element("p", "quiet", ...withCode(alert.next_step, status.log_arguments)),
+  ];
+}
+
+/** @param {Incident} incident @param {Status} status */
+function incidentCard({ title, severity, firing_since, first_refusal, last_refusal, alerts }, status) {
+  const [cause, ...others] = alerts.map((place) => status.alerts[place]);
+  const state = firing_since ? `firing for ${span((Date.parse(status.now) - Date.parse(firing_since)) / 1000)}` : "pending";
+  const times = first_refusal && last_refusal ? ` · first refusal ${clock(first_refusal)}, last ${clock(last_refusal)}` : "";
+  return keyed(title, element("article", `card alert ${severity}`,
+    element("p", "", `${severity.toUpperCase()} · ${title} · ${state}`, times),
+    ...alertParts(cause, status),
+    others.length === 0 ? "" : element("details", "", element("summary", "", counted(others.length, "more alert")),
+      ...others.map((alert) => element("div", "", ...alertParts(alert, status))))));
 }
 
 /** The ratio over bars of traffic. The scale is logarithmic, so that 1%, 5% and 80% can all be told apart.
@@ -112,9 +123,9 @@ function quotaCell(quota) {
   const unit = quota.dimension === "default" ? "" : ` ${quota.dimension}`;
   if (remaining === null) return [quiet(`limit ${count(limit ?? 0)}${unit}`)];
   if (!limit) return [element("div", "", count(remaining) + unit)];
-  const left = element("div", remaining < limit / 10 ? "critical" : "ok");
-  left.style.width = `${Math.min(100, (100 * remaining) / limit)}%`;
-  return [element("div", "", `${count(remaining)} of ${count(limit)}${unit}`), element("div", "gauge", left)];
+  const left = shape("rect", { width: `${Math.min(100, (100 * remaining) / limit)}%`, height: "100%" });
+  const gauge = shape("svg", { class: `gauge ${remaining < limit / 10 ? "critical" : "ok"}` }, left);
+  return [element("div", "", `${count(remaining)} of ${count(limit)}${unit}`), gauge];
 }
 
 /** @param {Caller} caller */
@@ -130,12 +141,12 @@ function callerRow(caller, thresholds) {
   const quota = element("td", "", ...quotaCell(caller.quota));
   retries.dataset.title = "Retries, in all";
   quota.dataset.title = "Quota left";
-  return element("tr", "",
+  return keyed(`${caller.service}\n${callerLabels(caller)}`, element("tr", "",
     element("td", "", element("div", "name", caller.service), quiet(callerLabels(caller))),
     element("td", "",
-      element("div", `ratio toned ${tone}`, ratio !== null ? percent(ratio) : all ? "unknown" : "idle"),
+      element("div", `ratio toned ${tone}`, ratio !== null ? percent(ratio, Object.values(thresholds)) : all ? "unknown" : "idle"),
       quiet(!all ? "no traffic" : caller.ratio_known ? `${count(refused)} of ${count(all)}` : `${count(refused)} refused`)),
-    element("td", "", chart(caller, thresholds)), retries, quota);
+    element("td", "", chart(caller, thresholds)), retries, quota));
 }
 
 /** @param {string} name @param {string[]} notes @param {string} value @param {string} [tone] */
@@ -145,14 +156,16 @@ const item = (name, notes, value, tone = "") =>
 /** @param {string} id @param {HTMLElement[]} items */
 function showList(id, items) {
   const rest = items.length - MOST_ITEMS;
-  show(id, rest > 0 ? [...items.slice(0, MOST_ITEMS), element("li", "quiet", `and ${count(rest)} more`)] : items);
+  const shown = rest > 0 ? [...items.slice(0, MOST_ITEMS), element("li", "quiet", `and ${count(rest)} more`)] : items;
+  show(id, shown.map((node, i) => keyed(String(i), node)));
   /** @type {HTMLElement} */ (byId(id).parentElement).hidden = items.length === 0;
 }
 
 /** @param {Status} status */
-function inputItems({ inputs, udp, state_healthy }) {
+function inputItems({ inputs, udp, problems: all }) {
   const items = inputs.map(({ input, files, lag_bytes, errors, problems }) => {
     const [value, tone] = errors ? [counted(errors, "error"), "critical"] : !files ? ["waiting", "warning"]
+      : all.some(({ subject }) => subject === input) ? ["not understood", "warning"]
       : lag_bytes ? [`${count(Math.ceil(lag_bytes / 1024))} KiB behind`, "warning"] : ["up to date", "ok"];
     return item(input, [counted(files, "file"), ...problems], value, tone);
   });
@@ -160,7 +173,6 @@ function inputItems({ inputs, udp, state_healthy }) {
     items.push(item(`UDP ${udp.address}`, [counted(udp.datagrams, "datagram")],
       udp.dropped ? `${count(udp.dropped)} dropped` : "no drops", udp.dropped ? "warning" : "ok"));
   }
-  if (state_healthy === false) items.unshift(item("State", ["See the agent's log."], "not saved", "critical"));
   return items;
 }
 
@@ -174,31 +186,48 @@ function firstEvent({ udp, inputs }) {
 
 /** @param {string} text @param {string} tone */
 function showVerdict(text, tone) {
-  byId("verdict").textContent = text;
+  showText("verdict", text);
   byId("verdict").className = `badge ${tone}`;
   document.title = `${text} · throttlewatch`;
 }
 
+/** It is green only if nothing at all is wrong. @param {Status} status @returns {[text: string, tone: string]} */
+function verdictOf({ incidents, problems }) {
+  const firing = incidents.filter((incident) => incident.firing_since).length;
+  const parts = [
+    firing && `${counted(firing, "incident")} firing`,
+    incidents.length - firing && `${counted(incidents.length - firing, "incident")} pending`,
+    problems.length && `${counted(problems.length, "problem")} of the agent`,
+  ].filter(Boolean);
+  const isCritical = incidents.some(({ severity }) => severity === "critical") || problems.some(({ is_error }) => is_error);
+  return parts.length ? [parts.join(", "), isCritical ? "critical" : "warning"] : ["No alerts firing", "ok"];
+}
+
 /** @param {Status} status */
 function draw(status) {
-  const firing = status.alerts.filter((alert) => alert.state === "firing");
-  showVerdict(firing.length ? `${counted(firing.length, "alert")} firing` : "No alerts firing", firing[0]?.labels.severity ?? "ok");
-  byId("host").textContent = status.host;
-  const unshown = status.alerts.length - MOST_ALERTS;
-  show("alerts", [...status.alerts.slice(0, MOST_ALERTS).map((alert) => alertCard(alert, status)),
-    ...(unshown > 0 ? [element("p", "card", `and ${count(unshown)} more`)] : [])]);
+  showText("host", status.host);
+  show("problems", status.problems.map(problemCard));
+  const incidents = status.incidents.map((incident) => incidentCard(incident, status));
+  const later = incidents.splice(MOST_OPEN_INCIDENTS);
+  show("incidents", incidents);
+  show("later-incidents", later);
+  showText("more-incidents-count", counted(later.length, "more incident"));
+  byId("more-incidents").hidden = later.length === 0;
 
   byId("welcome").hidden = status.callers.length + status.queues.length + status.caches.length > 0;
-  show("first-event", [new Text(firstEvent(status))]);
+  showText("first-event", firstEvent(status));
 
-  const wanted = filter.value.trim().toLowerCase();
-  const callers = status.callers.filter((caller) => `${caller.service} ${callerLabels(caller)}`.toLowerCase().includes(wanted));
+  const words = filter.value.toLowerCase().split(/\s+/);
+  const callers = status.callers.filter((caller) => {
+    const text = `${caller.service} ${callerLabels(caller)}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
   byId("callers-section").hidden = status.callers.length === 0;
-  byId("window").textContent = `worst first, last ${span(status.window_seconds)}`;
-  byId("chart-title").textContent = "Ratio over traffic, last 30 min";
+  showText("window", `worst first, last ${span(status.window_seconds)}`);
+  showText("chart-title", "Ratio over traffic, last 30 min");
   show("callers", callers.slice(0, MOST_CALLERS).map((caller) => callerRow(caller, status.thresholds)));
-  byId("more").textContent = callers.length > MOST_CALLERS ? `The worst ${MOST_CALLERS} of ${count(callers.length)}. Filter to find the rest.`
-    : callers.length ? "" : "No caller matches.";
+  showText("more", callers.length > MOST_CALLERS ? `The worst ${MOST_CALLERS} of ${count(callers.length)}. Filter to find the rest.`
+    : callers.length ? "" : "No caller matches.");
 
   showList("queues", status.queues.sort((a, b) => b.backlog - a.backlog)
     .map((queue) => item(queue.queue, [queue.service], count(queue.backlog))));
@@ -208,11 +237,12 @@ function draw(status) {
   showList("receivers", status.receivers.map(({ name, sent, unsent, error }) => error
     ? item(name, [error], `${count(unsent)} unsent`, "critical") : item(name, [], `${count(sent)} sent`, "ok")));
   const lines = Object.entries(status.lines).map(([result, number]) => `${count(number)} ${result}`);
-  byId("lines").textContent = `Lines: ${lines.join(", ")}. Version ${status.version}.`;
+  showText("lines", `Lines: ${lines.join(", ")}. Version ${status.version}.`);
 }
 
 /** @type {Status | undefined} */
 let latest;
+let answeredAt = 0;
 
 async function refresh() {
   try {
@@ -220,13 +250,21 @@ async function refresh() {
     const url = new URL("api/status", location.origin + location.pathname);
     const response = await fetch(url, { signal: AbortSignal.timeout(5 * REFRESH_MS) });
     draw((latest = /** @type {Status} */ (await response.json())));
+    answeredAt = Date.now();
+    showVerdict(...verdictOf(latest));
     document.body.className = "";
   } catch {
-    showVerdict("The agent does not answer", "critical");
+    const age = latest ? `. This is from ${clock(latest.now)}, ${span((Date.now() - answeredAt) / 1000)} ago` : "";
+    showVerdict(`The agent does not answer${age}`, "critical");
     document.body.className = "stale";
   }
   setTimeout(refresh, document.hidden ? 10 * REFRESH_MS : REFRESH_MS);
 }
 
-filter.addEventListener("input", () => latest && draw(latest));
+// The filter is kept in the address, so that it survives a reload and can be sent to someone.
+filter.value = new URLSearchParams(location.hash.slice(1)).get("filter") ?? "";
+filter.addEventListener("input", () => {
+  history.replaceState(null, "", `#${new URLSearchParams({ filter: filter.value })}`);
+  if (latest) draw(latest);
+});
 refresh();

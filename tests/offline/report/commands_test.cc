@@ -126,7 +126,7 @@ TEST_F(Commands, LabelsStayTextInEveryOutputAndOtherFieldsAreNotShown) {
   }
   ASSERT_EQ(Run({"report", "--html", "page.html", "<b>.log"}).status, 0);
   const std::string page = ReadFile(dir_ / "page.html");
-  EXPECT_THAT(page, HasSubstr("&#60;script&#62;&#34;&#38;"));
+  EXPECT_THAT(page, HasSubstr("&lt;script&gt;&quot;&amp;"));
   for (const char* raw : {"<script", "<b>.log", "\x1b", "hunter2"}) {
     EXPECT_THAT(page, Not(HasSubstr(raw)));
   }
