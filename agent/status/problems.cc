@@ -86,7 +86,8 @@ std::vector<AgentProblem> ProblemsOf(const View& view) {
     if (!message.empty())
       problems.push_back({false, input, std::move(message), CheckCommand(view, input)});
   }
-  std::ranges::stable_partition(problems, &AgentProblem::is_error);
+  std::stable_partition(problems.begin(), problems.end(),
+                        [](const AgentProblem& problem) { return problem.is_error; });
   return problems;
 }
 

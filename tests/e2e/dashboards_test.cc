@@ -169,7 +169,8 @@ TEST(PrometheusDashboards, ShowAnIncidentOnTwoHosts) {
   AppendFile(small_dir / "app.log",
              RequestLine("shop", "orders", 200, R"(,"version":"2")" + QuotaFields(1000, 900)));
   const Prometheus prometheus({small.http_port(), large.http_port()}, {.history = QuietHistory()});
-  ASSERT_TRUE(prometheus.Finds("throttlewatch_quota_limit == 1000"));
+  // Upgrade watch looks back in steps of a usual scrape, so the old limit has to last for one.
+  ASSERT_TRUE(prometheus.Finds("last_over_time(throttlewatch_quota_limit[1m:15s]) == 1000"));
 
   AppendFile(small_dir / "app.log", IncidentLines(599, 400, 60, 700, 10, 90) + "{\"cut short\n");
   AppendFile(large_dir / "app.log",

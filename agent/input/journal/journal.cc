@@ -29,8 +29,10 @@ Function* Load(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it makes a declaration, not an expression.
 #define LOADED(name) \
   decltype(sd_journal_##name)* name = Load<decltype(sd_journal_##name)>("sd_journal_" #name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct SdJournal {
   LOADED(open);

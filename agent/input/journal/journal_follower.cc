@@ -24,7 +24,7 @@ bool DirectlyFollows(std::string_view cursor, std::string_view earlier) {
 
 }  // namespace
 
-JournalFollower::JournalFollower(Options options, std::optional<JournalPosition> saved,
+JournalFollower::JournalFollower(Options options, const std::optional<JournalPosition>& saved,
                                  std::unique_ptr<LineSink> sink, std::function<void()> on_gap)
     : options_(std::move(options)),
       sink_(std::move(sink)),

@@ -19,7 +19,7 @@ class JournalFollower {
   };
 
   // `on_gap` is called when entries were removed before they were read.
-  JournalFollower(Options options, std::optional<JournalPosition> saved,
+  JournalFollower(Options options, const std::optional<JournalPosition>& saved,
                   std::unique_ptr<LineSink> sink, std::function<void()> on_gap);
 
   // Reads one turn's worth of entries, and returns whether there may be more. Throws UserError.
