@@ -56,3 +56,16 @@ find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
 add_library(zstd_library INTERFACE)
 target_include_directories(zstd_library SYSTEM INTERFACE ${ZSTD_HEADERS})
 target_link_libraries(zstd_library INTERFACE ${ZSTD_LIBRARY})
+
+# Both are static for the same reason.
+find_path(PCRE2_HEADERS pcre2.h REQUIRED)
+find_library(PCRE2_LIBRARY NAMES libpcre2-8.a pcre2-8 REQUIRED)
+add_library(pcre2 INTERFACE)
+target_include_directories(pcre2 SYSTEM INTERFACE ${PCRE2_HEADERS})
+target_link_libraries(pcre2 INTERFACE ${PCRE2_LIBRARY})
+
+find_path(VECTORSCAN_HEADERS hs.h PATH_SUFFIXES hs REQUIRED)
+find_library(VECTORSCAN_LIBRARY NAMES libhs.a hs REQUIRED)
+add_library(vectorscan INTERFACE)
+target_include_directories(vectorscan SYSTEM INTERFACE ${VECTORSCAN_HEADERS})
+target_link_libraries(vectorscan INTERFACE ${VECTORSCAN_LIBRARY})

@@ -81,7 +81,7 @@ install_build_packages() {
   install_packages g++ cmake ninja-build "$boost" libsimdjson-dev prometheus-cpp-dev \
     libspdlog-dev libfmt-dev libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libcereal-dev \
     libprotozero-dev libzstd-dev libre2-dev pkgconf libxxhash-dev libutfcpp-dev libssl-dev zlib1g-dev \
-    libsystemd-dev libkainjow-mustache-dev
+    libsystemd-dev libkainjow-mustache-dev libpcre2-dev libvectorscan-dev
 }
 
 # Unpacks servers under build/tools, where they cannot start by themselves, and puts them on PATH.

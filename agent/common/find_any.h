@@ -1,8 +1,10 @@
-// Whether a short text has any of a few characters, in a fraction of the time of find_first_of.
+// Searches of a short text for any of a few characters, in a fraction of the time of find_first_of.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <climits>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -41,6 +43,24 @@ inline bool HasAnyOf(std::string_view text) {
   const bool in_front = has_one(ends_of(text.substr(0, half), uint64_t{}));
   const bool in_back = has_one(ends_of(text.substr(text.size() - half), uint64_t{}));
   return in_front || in_back;
+}
+
+// The first of `kWanted` from `at` on, or else `end`. A space among them stands for any character
+// that IsBlank. It reads up to 15 bytes past `end`.
+template <char... kWanted>
+inline const char* FindAnyOf(const char* at, const char* end) {
+  static_assert(std::endian::native == std::endian::little);
+  using Bytes [[gnu::vector_size(16)]] = unsigned char;
+  using Halves [[gnu::vector_size(16)]] = uint64_t;
+  for (; at < end; at += sizeof(Bytes)) {
+    Bytes bytes;
+    std::memcpy(&bytes, at, sizeof bytes);
+    const auto found = reinterpret_cast<Halves>(((kWanted == ' ' ? bytes <= ' ' : bytes == kWanted) | ...));
+    if ((found[0] | found[1]) == 0) continue;
+    const int bit = found[0] != 0 ? std::countr_zero(found[0]) : 64 + std::countr_zero(found[1]);
+    return std::min(at + bit / CHAR_BIT, end);
+  }
+  return end;
 }
 
 }  // namespace throttlewatch

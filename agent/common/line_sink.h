@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "common/time.h"
@@ -21,12 +22,20 @@ class LineSink {
  public:
   virtual ~LineSink() = default;
 
-  // A hint that the next lines lie in these bytes, which stay as they are until the next hint.
-  virtual void Expect(std::string_view /*bytes*/) {}
-
   // Takes one line, without its newline. Returns whether the sink now holds part of a record that
   // spans lines.
   virtual bool Line(std::string_view text, const LinePlace& place) = 0;
+
+  // Takes lines that follow each other in memory, each with its newline after it. `first` is the
+  // place of the first. Returns how many of them come before the unfinished record that the sink
+  // now holds: all of them if it holds none, and 0 if that record began earlier.
+  virtual size_t Lines(std::span<const std::string_view> lines, LinePlace first) {
+    size_t finished = 0;
+    for (size_t i = 0; i < lines.size(); ++i, ++first.line) {
+      if (!Line(lines[i], first)) finished = i + 1;
+    }
+    return finished;
+  }
 
   // A line was skipped for its length.
   virtual void Oversized(const LinePlace& place) = 0;

@@ -35,6 +35,19 @@ constexpr bool Contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// Where `part` begins in `whole`. If it lies elsewhere in memory, the result is past the end.
+inline size_t OffsetIn(std::string_view whole, std::string_view part) {
+  return reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data());
+}
+
+// Whether a line of a file is UTF-16, by its byte order mark or by its zeros.
+constexpr bool IsUtf16(std::string_view text) {
+  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+         (text.size() >= 4 && text[1] == '\0' && text[3] == '\0');
+}
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 // Cuts valid UTF-8 to at most `max_bytes`, on a character boundary.
 constexpr std::string_view CutUtf8(std::string_view text, size_t max_bytes) {
   if (text.size() <= max_bytes) return text;

@@ -1,7 +1,7 @@
 // Proves a format by its own samples, which go through the same pipeline as a log.
 #pragma once
 
-#include "decode/log_format.h"
+#include "decode/format_set.h"
 #include "decode/options.h"
 
 namespace throttlewatch {

@@ -53,7 +53,9 @@ Field UseField(const std::string& name, const YamlValue& place, LogFormat& forma
 }
 
 void ReadPattern(const YamlValue& match, LogFormat& format) {
-  format.match = match.As([](const std::string& text) { return FieldPattern(text); });
+  const auto author =
+      format.built_in ? FieldPattern::Author::kBuiltIn : FieldPattern::Author::kUser;
+  format.match = match.As([author](const std::string& text) { return FieldPattern(text, author); });
   for (const auto& [number, name] : format.match->NamedGroups()) {
     format.groups.emplace_back(number, UseField(name, match, format));
   }
@@ -93,8 +95,8 @@ FormatSample ReadSample(const YamlValue& item) {
   return sample;
 }
 
-LogFormat ReadLogFormat(const YamlValue& item) {
-  LogFormat format;
+LogFormat ReadLogFormat(const YamlValue& item, FieldPattern::Author author) {
+  LogFormat format{.built_in = author == FieldPattern::Author::kBuiltIn};
   const auto read_tests = [](Value tests, std::map<std::string, std::string>& into) {
     for (const auto& [key, pattern] : tests.Entries()) into[key] = pattern.Text();
   };
@@ -151,7 +153,8 @@ std::vector<LogFormat> ReadUserFormats(const YamlValue& section) {
   std::set<std::string> names;
   std::set<std::string> keys;
   for (const YamlValue& item : section.Items()) {
-    const LogFormat& format = formats.emplace_back(ReadLogFormat(item));
+    const LogFormat& format =
+        formats.emplace_back(ReadLogFormat(item, FieldPattern::Author::kUser));
     if (!names.insert(format.name).second) item.Fail("an earlier format has this name");
     AddKeys(format, keys);
     if (keys.size() > kMostUserKeys) {
@@ -166,7 +169,7 @@ std::shared_ptr<const FormatSet> ReadBuiltInFormats() {
   for (const auto& [name, text] : kBuiltInFiles) {
     const auto read_all = [&formats](const YamlValue& section) {
       for (const YamlValue& item : section.Items()) {
-        formats.emplace_back(ReadLogFormat(item)).built_in = true;
+        formats.push_back(ReadLogFormat(item, FieldPattern::Author::kBuiltIn));
       }
     };
     YamlValue::Parse(text, name).Read({{"formats", read_all}});

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "config/yaml_value.h"
-#include "decode/log_format.h"
+#include "decode/format_set.h"
 
 namespace throttlewatch {
 

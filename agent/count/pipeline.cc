@@ -17,17 +17,39 @@ Source::Source(Pipeline& pipeline, std::string input, std::string name, Inspecto
 
 Source::~Source() { pipeline_.sources_.erase(this); }
 
-// One time for each turn of reading is enough to keep two files in step.
-void Source::Expect(std::string_view bytes) {
+bool Source::Line(std::string_view text, const LinePlace& place) {
   wants_time_ = reads_file_;
-  decoder_.Expect(bytes);
+  place_ = place;
+  Decode(text);
+  if (inspector_ != nullptr) inspector_->OnLine(*this, text);
+  return decoder_.unfinished();
 }
 
-bool Source::Line(std::string_view text, const LinePlace& place) {
-  place_ = place;
-  decoder_.Decode(text);
+size_t Source::Lines(std::span<const std::string_view> lines, LinePlace first) {
+  // One time for each block is enough to keep two files in step.
+  wants_time_ = reads_file_;
+  decoder_.StartBlock({lines.front().begin(), lines.back().end() + 1});
+  place_.from_byte = first.from_byte;
+  size_t finished = 0;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    place_.line = first.line + i;
+    // In a log whose every line counts, the filter would only add to the work.
+    if (const auto cause = had_event_ ? std::nullopt : decoder_.PassOver(lines[i])) {
+      OnCause(*cause, {});
+    } else {
+      Decode(lines[i]);
+    }
+    if (inspector_ != nullptr) inspector_->OnLine(*this, lines[i]);
+    if (!decoder_.unfinished()) finished = i + 1;
+  }
+  decoder_.EndBlock();
+  return finished;
+}
+
+inline void Source::Decode(std::string_view line) {
+  had_event_ = false;
+  decoder_.Decode(line);
   if (!hooked_service_.empty()) decoder_.SetNames({.file = std::exchange(hooked_service_, {})});
-  return decoder_.unfinished();
 }
 
 void Source::Oversized(const LinePlace& place) {
@@ -46,6 +68,7 @@ bool Source::Flush(bool at_end) {
 }
 
 void Source::OnEvent(const Event& event, const Fields& fields) {
+  had_event_ = true;
   if (muted_) return;
   if (event.from_hook) NoteHook(event);
   if (wants_time_ || pipeline_.catch_up_) NoteTime(event);

@@ -27,6 +27,9 @@ class Inspector {
   // The event is not counted until someone passes it to the tally.
   virtual void OnEvent(const Source& source, const Event& event, const Fields& fields) = 0;
   virtual void OnCause(const Source& source, Cause cause, const CauseDetail& detail) = 0;
+
+  // After those two have been told all about the line.
+  virtual void OnLine(const Source& /*source*/, std::string_view /*text*/) {}
 };
 
 // One file, pipe or socket's way into the pipeline. It must not outlive the pipeline.
@@ -35,8 +38,8 @@ class Source final : public LineSink, private DecodeListener {
   Source(Pipeline& pipeline, std::string input, std::string name, Inspector* inspector = nullptr);
   ~Source() override;
 
-  void Expect(std::string_view bytes) override;
   bool Line(std::string_view text, const LinePlace& place) override;
+  size_t Lines(std::span<const std::string_view> lines, LinePlace first) override;
   void Oversized(const LinePlace& place) override;
   void OversizedArray(const LinePlace& place) override;
   bool IsWhole(std::string_view text) override { return LineDecoder::HasWholeObject(text); }
@@ -65,6 +68,7 @@ class Source final : public LineSink, private DecodeListener {
 
   void OnEvent(const Event& event, const Fields& fields) override;
   void OnCause(Cause cause, const CauseDetail& detail) override;
+  void Decode(std::string_view line);
   void NoteHook(const Event& event);
   void NoteTime(const Event& event);
   void Explain(Cause cause, std::string_view key);
@@ -77,6 +81,7 @@ class Source final : public LineSink, private DecodeListener {
   LineDecoder decoder_;
   LinePlace place_;
   bool muted_ = false;
+  bool had_event_ = false;      // on the latest line
   std::string hooked_service_;  // that a hook has just named in this file
   bool reads_file_ = false;
   bool wants_time_ = false;  // of the next event that has one

@@ -64,6 +64,18 @@ Cause Classifier::Classify(const Record& record) {
              : Cause::kPlainText;
 }
 
+bool Classifier::FieldsMightMatter(const Fields& fields) const {
+  const auto names_an_event = [&fields](Field field) {
+    return fields.Has(field) && ParseKind(fields[field].text) != Kind::kNone;
+  };
+  const bool has_status =
+      fields.Has(Field::kStatus) && ParseStatus(fields[Field::kStatus].text) != 0;
+  return has_status || (fields.traits & kProxyVerdict) != 0 ||
+         fields.HasAny(Field::kUpstreamStatus, Field::kOwnAnswer, Field::kInbound, Field::kModel) ||
+         names_an_event(Field::kEvent) || names_an_event(Field::kMessage) ||
+         formats_.KeysMightMatter(fields);
+}
+
 Classifier::Decision Classifier::IgnoredByItsFormat() {
   if (format_ != nullptr && (format_->ignore || format_->hold)) return Cause::kIgnoredFormat;
   return std::nullopt;

@@ -24,8 +24,11 @@ class Classifier {
   // `event` must be blank.
   Cause Classify(const Record& record);
 
-  // See FormatSet::MightMatter.
-  bool MightMatter(std::string_view text) { return formats_.MightMatter(text); }
+  FormatMatcher& formats() { return formats_; }
+
+  // Whether a record with these fields might count, even if its text has no word of note. The line
+  // filter passes over any other, so this must cover each rule below that needs no such word.
+  bool FieldsMightMatter(const Fields& fields) const;
 
   // After Classify: the statuses of the tries that a proxy made before its last, as "429, 502, ".
   std::string_view earlier_statuses() const { return earlier_statuses_; }

@@ -5,6 +5,7 @@
 
 #include "common/number.h"
 #include "common/text.h"
+#include "common/time.h"
 #include "decode/values.h"
 
 namespace throttlewatch {
@@ -148,11 +149,10 @@ std::string_view ComposePrefix(std::string_view line, Envelope& envelope) {
 
 // rsyslog writes "message repeated 98 times: [ TEXT]" for the copies after the first.
 std::string_view RepeatedMessage(std::string_view line, Envelope& envelope) {
-  constexpr std::string_view kBeforeCount = "message repeated ";
   constexpr std::string_view kAfterCount = "times: [";
   constexpr double kMostRepeats = 1e9;
-  if (!line.starts_with(kBeforeCount)) return line;
-  std::string_view rest = Trim(line.substr(kBeforeCount.size()));
+  if (!line.starts_with(kRepeatedMessage)) return line;
+  std::string_view rest = Trim(line.substr(kRepeatedMessage.size()));
   const double count = ParseAmount(TakeUntil(rest, ' '));
   if (!(count >= 1 && count <= kMostRepeats) || !rest.starts_with(kAfterCount)) return line;
   envelope.repeats = static_cast<uint64_t>(count);
@@ -178,13 +178,20 @@ constexpr std::array kTextEnvelopes = {
 std::optional<ContainerPart> ParseCri(std::string_view line, Envelope& envelope) {
   if (!StartsWithIsoDate(line)) return std::nullopt;
   const std::string_view time = TakeUntil(line, ' ');
-  const std::string_view stream = TakeUntil(line, ' ');
-  if (stream != "stdout" && stream != "stderr") return std::nullopt;
-  const std::string_view flags = TakeUntil(line, ' ');
-  if (!flags.starts_with('F') && !flags.starts_with('P')) return std::nullopt;
+  const bool standard_error = line.starts_with("stderr ");
+  if (!standard_error && !line.starts_with("stdout ")) return std::nullopt;
+  line.remove_prefix(std::string_view("stdout ").size());
+  const bool last = line.starts_with('F');
+  if (!last && !line.starts_with('P')) return std::nullopt;
+  // The format allows more flags after the first, though no runtime writes any.
+  if (line.substr(1).starts_with(' ')) {
+    line.remove_prefix(2);
+  } else {
+    TakeUntil(line, ' ');
+  }
   envelope.time = time;
   envelope.needs_target = true;
-  return ContainerPart{line, stream == "stderr", flags.starts_with('F')};
+  return ContainerPart{line, standard_error, last};
 }
 
 [[gnu::flatten]] std::string_view RemoveTextEnvelopes(std::string_view line, Envelope& envelope) {
@@ -194,6 +201,16 @@ std::optional<ContainerPart> ParseCri(std::string_view line, Envelope& envelope)
     line = unwrap(line, envelope);
   }
   return line;
+}
+
+OwnText ReadOwnText(std::string_view line, Envelope& envelope) {
+  const std::string_view text = RemoveTextEnvelopes(line, envelope);
+  const std::string_view time = FindTime(text);
+  if (time.empty()) return {text, envelope.time};
+  // A syslog header gives only the time of day, so the program's own time may be better.
+  constexpr size_t kTimeOfDayBytes = 8;
+  if (envelope.time.size() <= kTimeOfDayBytes) envelope.time = time;
+  return {text, time};
 }
 
 size_t FindObject(std::string_view text) {

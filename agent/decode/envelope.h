@@ -35,6 +35,18 @@ std::optional<ContainerPart> ParseCri(std::string_view line, Envelope& envelope)
 // Takes off every header of a syslog, Monolog or Docker Compose line, and returns what is left.
 std::string_view RemoveTextEnvelopes(std::string_view line, Envelope& envelope);
 
+// What a program itself wrote on a line of text.
+struct OwnText {
+  std::string_view text;  // with its indentation
+  std::string_view time;  // its own, or else its envelope's; empty if neither has one
+};
+
+// Takes off the headers as RemoveTextEnvelopes does, and gives `envelope` the line's best time.
+OwnText ReadOwnText(std::string_view line, Envelope& envelope);
+
+// How rsyslog begins a line that stands for many copies of another.
+inline constexpr std::string_view kRepeatedMessage = "message repeated ";
+
 // Where a JSON object begins in a line of text, or npos.
 size_t FindObject(std::string_view text);
 

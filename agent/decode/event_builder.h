@@ -26,8 +26,7 @@ class EventBuilder {
   // Tells the listener of the record's events, and returns what became of it.
   Cause Build(const Record& record, DecodeListener& listener);
 
-  // See FormatSet::MightMatter.
-  bool MightMatter(std::string_view text) { return classifier_.MightMatter(text); }
+  Classifier& classifier() { return classifier_; }
 
  private:
   void ReadTimeAndCount(const Record& record);

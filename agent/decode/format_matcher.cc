@@ -11,8 +11,6 @@
 namespace throttlewatch {
 namespace {
 
-constexpr size_t kLongestRememberedText = 256;
-
 // The text of `service`, `api`, `host`, `path` or `status`, under whichever key the line has it.
 std::string_view DerivedText(Field field, const Record& record) {
   const Fields& fields = record.fields;
@@ -30,8 +28,18 @@ FormatMatcher::FormatMatcher(const DecodeOptions& options, KeyTable& keys)
       keys_(keys) {
   held_key_.path = "the line before";
   for (const LogFormat& format : set_->formats()) {
-    formats_.push_back(Prepare(format, options));
+    const size_t place = formats_.size();
+    const Prepared& prepared = formats_.emplace_back(Prepare(format, options));
     has_user_formats_ = has_user_formats_ || !format.built_in;
+    if (format.match && format.match_in.empty()) continue;
+    ExtraKey key = 0;
+    while (key < kMaxExtraKeys && !prepared.needed_keys[key]) ++key;
+    if (key == kMaxExtraKeys) {
+      needing_nothing_.push_back(place);
+    } else {
+      by_needed_key_[key].push_back(place);
+      needed_keys_[key] = true;
+    }
   }
 }
 
@@ -86,31 +94,56 @@ const Key* FormatMatcher::AddKey(Field field, std::string path, const LogFormat&
   return &key;
 }
 
-bool FormatMatcher::MightMatter(std::string_view text) {
-  if (text.empty() || text == last_irrelevant_) return false;
-  if (set_->MightMatter(text)) return true;
-  if (text.size() <= kLongestRememberedText) last_irrelevant_ = text;
-  return false;
+bool FormatMatcher::HasRefusalWord(std::string_view text) {
+  bool has_one = false;
+  words_.ForEachWord(text, [&](size_t word) { has_one |= set_->MeaningOf(word).may_be_refusal; });
+  return has_one;
 }
 
-[[gnu::noinline]] const LogFormat* FormatMatcher::Read(const Record& record, bool built_in_too) {
+bool FormatMatcher::KeysMightMatter(const Fields& fields) const {
+  return !needing_nothing_.empty() || (fields.extras_present() & needed_keys_).any();
+}
+
+// Adds `text` to the subjects, if any pattern might match it, and those formats to the candidates.
+void FormatMatcher::ConsiderText(std::string_view text, Subjects& subjects) {
+  if (text.empty()) return;
+  bool might_match = !set_->wordless().empty();
+  for (const size_t place : set_->wordless()) AddCandidate(place);
+  words_.ForEachWord(text, [&](size_t word) {
+    for (const size_t place : set_->MeaningOf(word).formats) {
+      AddCandidate(place);
+      might_match = true;
+    }
+  });
+  if (might_match) subjects.push_back(text);
+}
+
+void FormatMatcher::AddCandidate(size_t place) {
+  const auto next = std::lower_bound(candidates_.begin(), candidates_.end(), place);
+  if (next == candidates_.end() || *next != place) candidates_.insert(next, place);
+}
+
+const LogFormat* FormatMatcher::Read(const Record& record, bool built_in_too) {
+  candidates_.clear();
   Subjects subjects;
-  const auto consider = [&](std::string_view text) {
-    if (MightMatter(text)) subjects.push_back(text);
-  };
-  consider(record.Message());
+  ConsiderText(record.Message(), subjects);
   if (const TextLine* line = record.text) {
     // What a library says in logfmt is in the message, but a user's pattern may be for the line.
-    if (!line->is_logfmt || has_user_formats_) consider(line->text);
+    if (!line->is_logfmt || has_user_formats_) ConsiderText(line->text, subjects);
     // A user's pattern may well be written for the line as it stands in the file.
     if (has_user_formats_ && line->with_header.size() > line->text.size()) {
-      consider(line->with_header);
+      ConsiderText(line->with_header, subjects);
     }
   }
-  if (subjects.empty() && record.fields.extras_present().none() && !has_user_formats_) {
-    return nullptr;
+  if (KeysMightMatter(record.fields)) {
+    for (const size_t place : needing_nothing_) AddCandidate(place);
+    for (const auto& [key, places] : by_needed_key_) {
+      if (!record.fields.extras_present()[key]) continue;
+      for (const size_t place : places) AddCandidate(place);
+    }
   }
-  for (const Prepared& prepared : formats_) {
+  for (const size_t place : candidates_) {
+    const Prepared& prepared = formats_[place];
     if (prepared.format->built_in && !built_in_too) break;
     if (!Matches(prepared, record, subjects)) continue;
     Apply(prepared, record);
@@ -146,13 +179,8 @@ bool FormatMatcher::Matches(const Prepared& prepared, const Record& record,
 
 bool FormatMatcher::MatchesText(const Prepared& prepared, std::string_view text) {
   if (!Contains(text, prepared.format->contains)) return false;
-  std::array<re2::StringPiece, FieldPattern::kMaxGroups + 1> found;
-  // RE2 is several times quicker when it need not say where groups are.
-  const int wanted = prepared.groups.empty() ? 0 : prepared.groups.back().first + 1;
-  const RE2& regex = prepared.format->match->regex();
-  if (!regex.Match(text, 0, text.size(), RE2::UNANCHORED, found.data(), wanted)) return false;
-  for (int i = 0; i < wanted; ++i) groups_[i] = {found[i].data(), found[i].size()};
-  return true;
+  const int last_group = prepared.groups.empty() ? 0 : prepared.groups.back().first;
+  return prepared.format->match->Find(text, last_group, match_);
 }
 
 void FormatMatcher::Apply(const Prepared& prepared, const Record& record) {
@@ -172,9 +200,9 @@ void FormatMatcher::Apply(const Prepared& prepared, const Record& record) {
   }
   for (const auto& [number, key] : prepared.groups) {
     if (format.hold) {
-      record.stream.Hold(key->field, groups_[number]);
+      record.stream.Hold(key->field, match_[number]);
     } else {
-      Give(key->field, {groups_[number], key}, fields);
+      Give(key->field, {match_[number], key}, fields);
     }
   }
 }

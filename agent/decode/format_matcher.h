@@ -2,12 +2,12 @@
 // There is one for each input's options. Ingest thread only; fixed memory.
 #pragma once
 
-#include <array>
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "decode/log_format.h"
+#include "decode/format_set.h"
 #include "decode/options.h"
 #include "decode/record.h"
 
@@ -20,8 +20,23 @@ class FormatMatcher {
 
   bool has_user_formats() const { return has_user_formats_; }
 
-  // See FormatSet::MightMatter.
-  bool MightMatter(std::string_view text);
+  // See WordFinder::Expect.
+  void Expect(std::string_view block) { words_.Expect(block); }
+
+  // False if no format's pattern can match a line of text, or any part of it, and it cannot mention
+  // a refusal.
+  bool LineMightMatter(std::string_view line) {
+    words_.SearchBlockFrom(line);
+    bool has_word = false;
+    words_.ForEachWord(line, [&has_word](size_t /*word*/) { has_word = true; });
+    return has_word || !set_->wordless().empty();
+  }
+
+  // False if `text` cannot mention a refusal.
+  bool HasRefusalWord(std::string_view text);
+
+  // Whether a format might match a record with these fields, even if its text has no word of note.
+  bool KeysMightMatter(const Fields& fields) const;
 
   // The format that read the record, or null. `built_in_too` is false for a line that names one of
   // our events, since no other tool's format can know better what that means.
@@ -58,6 +73,8 @@ class FormatMatcher {
   Prepared Prepare(const LogFormat& format, const DecodeOptions& options);
   const Key* AddKey(Field field, std::string path, const LogFormat& format,
                     const DecodeOptions& options);
+  void ConsiderText(std::string_view text, Subjects& subjects);
+  void AddCandidate(size_t place);
   static bool Passes(const KeyTest& test, const Record& record);
   bool Matches(const Prepared& prepared, const Record& record, const Subjects& subjects);
   bool MatchesText(const Prepared& prepared, std::string_view text);
@@ -70,8 +87,16 @@ class FormatMatcher {
   std::deque<Key> made_keys_;
   Key held_key_;
   bool has_user_formats_ = false;
-  std::array<std::string_view, FieldPattern::kMaxGroups + 1> groups_;  // of the latest match
-  std::string last_irrelevant_;  // a program logs the same message again and again
+  WordFinder words_{set_->words()};
+
+  // A format is tried on a record only if the record has a word or a key that the format needs.
+  // Those that need a word are listed by the set. These lists have the rest, by their places.
+  std::map<ExtraKey, std::vector<size_t>> by_needed_key_;
+  ExtraKeySet needed_keys_;  // that `by_needed_key_` lists
+  std::vector<size_t> needing_nothing_;
+
+  std::vector<size_t> candidates_;  // for the record in hand, in order
+  FieldPattern::Match match_;
   std::string header_name_;
 };
 

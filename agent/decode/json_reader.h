@@ -21,7 +21,7 @@ class JsonReader {
   JsonReader();
   ~JsonReader();
 
-  // See LineSink::Expect. It makes Read quicker, and changes no result.
+  // See LineDecoder::StartBlock.
   void Expect(std::string_view bytes);
 
   // `text` must be padded (kLinePadding). It is invalid unless it is exactly one object.

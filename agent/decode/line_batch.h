@@ -10,6 +10,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "common/text.h"
+
 namespace throttlewatch {
 
 class LineBatch {
@@ -44,8 +46,7 @@ class LineBatch {
 
   // No byte is tried twice, so a log of bad lines costs at most one more pass.
   bool Start(std::string_view line) {
-    const auto skipped =
-        reinterpret_cast<uintptr_t>(line.data()) - reinterpret_cast<uintptr_t>(untried_.data());
+    const size_t skipped = OffsetIn(untried_, line);
     if (skipped >= untried_.size() || (skipped > 0 && untried_[skipped - 1] != '\n')) return false;
     untried_.remove_prefix(skipped);
     const std::string_view reach = untried_.substr(0, kBatchBytes);

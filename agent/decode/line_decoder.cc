@@ -9,13 +9,7 @@
 namespace throttlewatch {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr size_t kNotFound = std::string_view::npos;
-
-bool IsUtf16(std::string_view text) {
-  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
-         (text.size() >= 4 && text[1] == '\0' && text[3] == '\0');
-}
 
 bool LooksLikeObject(std::string_view text) { return text.starts_with('{') && text.ends_with('}'); }
 
@@ -56,10 +50,23 @@ LineDecoder::LineDecoder(Dialect& dialect, DecodeListener& listener)
       own_(dialect.options().max_line_bytes),
       outputs_{own_, own_} {}
 
+void LineDecoder::StartBlock(std::string_view block) {
+  dialect_->layers_[0].json.Expect(block);
+  dialect_->builder_.classifier().formats().Expect(block);
+  dialect_->filter_.Expect(block);
+}
+
+void LineDecoder::EndBlock() {
+  if (dialect_->filter_.is_behind()) dialect_->filter_.CatchUp(streams_);
+  StartBlock({});
+}
+
 void LineDecoder::Decode(std::string_view line) {
+  if (dialect_->filter_.is_behind()) dialect_->filter_.CatchUp(streams_);
   dialect_->keys_.ForgetIfFull();
   Payload payload{line, &own_, of_log_};
   DecodeAll(payload);
+  NoteWhetherUnfinished();
 }
 
 void LineDecoder::SetNames(LogNames names) {
@@ -67,12 +74,12 @@ void LineDecoder::SetNames(LogNames names) {
   of_log_ = {names_.workload, names_.kubernetes_namespace, names_.file};
 }
 
-bool LineDecoder::unfinished() const {
+void LineDecoder::NoteWhetherUnfinished() {
   const auto holds = [](const Channel& channel) {
     return channel.objects.open() || channel.parts.open();
   };
-  return own_.objects.open() || holds(outputs_[0]) || holds(outputs_[1]) ||
-         (exports_ != nullptr && HoldsSpans());
+  unfinished_ = own_.objects.open() || holds(outputs_[0]) || holds(outputs_[1]) ||
+                (exports_ != nullptr && HoldsSpans());
 }
 
 void LineDecoder::Flush(bool at_end) {
@@ -87,6 +94,7 @@ void LineDecoder::Flush(bool at_end) {
     if (channel->objects.open()) Conclude(Cause::kBrokenJson);
     channel->objects.Drop();
   }
+  NoteWhetherUnfinished();
 }
 
 bool LineDecoder::HasWholeObject(std::string_view line) {
@@ -150,17 +158,10 @@ LineDecoder::Next LineDecoder::DecodeText(Payload& payload) {
 // The line has words, and perhaps an object among them.
 LineDecoder::Next LineDecoder::DecodeProse(Payload& payload) {
   TextLine line{.with_header = Clean(payload.text, payload.depth)};
-  const std::string_view indented = RemoveTextEnvelopes(line.with_header, payload.envelope);
+  const OwnText own = ReadOwnText(line.with_header, payload.envelope);
   line.with_header = Trim(line.with_header);
-  line.text = Trim(indented);
-  const std::string_view time = FindTime(indented);
-  // A syslog header gives only the time of day, so the program's own time may be better.
-  constexpr size_t kTimeOfDayBytes = 8;
-  if (!time.empty() && payload.envelope.time.size() <= kTimeOfDayBytes)
-    payload.envelope.time = time;
-  if (payload.shape == Payload::Shape::kLine) {
-    line.role = payload.channel->text.Next(indented, time);
-  }
+  line.text = Trim(own.text);
+  if (payload.shape == Payload::Shape::kLine) line.role = payload.channel->text.Next(own);
   const size_t start = FindObject(line.text);
   if (line.role == TextStream::Role::kCode) {
     Conclude(Cause::kPlainText);
@@ -226,10 +227,8 @@ inline LineDecoder::Next LineDecoder::DecodeObject(Payload& payload, std::string
 // A line with no JSON in it is logfmt, prose, or prose with some pairs.
 void LineDecoder::DecodeWords(Payload& payload, TextLine& line, Cause if_nothing) {
   const bool has_pairs = Contains(line.text, "=");
-  const bool has_header = line.with_header.size() > line.text.size();
   EventBuilder& builder = dialect_->builder_;
-  if (!has_pairs && !builder.MightMatter(has_header ? line.with_header : line.text) &&
-      !(has_header && builder.MightMatter(line.text))) {
+  if (!has_pairs && !builder.classifier().formats().LineMightMatter(line.with_header)) {
     return Conclude(if_nothing);
   }
   LogfmtReader& reader = dialect_->logfmt_;

@@ -12,6 +12,7 @@
 #include "common/time.h"
 #include "decode/event_builder.h"
 #include "decode/json_reader.h"
+#include "decode/line_filter.h"
 #include "decode/listener.h"
 #include "decode/logfmt_reader.h"
 #include "decode/object_splitter.h"
@@ -48,18 +49,30 @@ class Dialect {
   EventBuilder builder_;
   std::array<Layer, kMaxDepth> layers_;
   LogfmtReader logfmt_;
+  LineFilter filter_{keys_, logfmt_, builder_.classifier()};
   std::string repaired_;
 };
 
 class LineDecoder {
  public:
   LineDecoder(Dialect& dialect, DecodeListener& listener);
+  LineDecoder(const LineDecoder&) = delete;
+  LineDecoder& operator=(const LineDecoder&) = delete;
 
-  // See LineSink::Expect.
-  void Expect(std::string_view bytes) { dialect_->layers_[0].json.Expect(bytes); }
+  // Between these two, every line lies in `block`, which stays as it is. That lets the decoder
+  // index and search many lines at once, and changes no result.
+  void StartBlock(std::string_view block);
+  void EndBlock();
 
   // `line` must be padded (kLinePadding).
   void Decode(std::string_view line);
+
+  // Within a block, call it first. If the line can only be ignored, it says why, and the line needs
+  // no Decode. It does not tell the listener.
+  std::optional<Cause> PassOver(std::string_view line) {
+    if (line.ends_with('}') || unfinished()) return std::nullopt;
+    return dialect_->filter_.PassOver(line, streams_);
+  }
 
   // Throws BadExport, and then has counted nothing. `depth` is how many JSON envelopes it was in.
   void DecodeExport(const OtlpExport& given, uint8_t depth = 0);
@@ -69,7 +82,7 @@ class LineDecoder {
   void ReleaseSpans(Held which);
 
   // Whether it holds part of a record, or such a span.
-  bool unfinished() const;
+  bool unfinished() const { return unfinished_; }
 
   // Gives up on an unfinished object, and if `at_end`, on a container's parts too.
   void Flush(bool at_end);
@@ -127,6 +140,7 @@ class LineDecoder {
   Next DecodeInnerLayer(Payload& payload);
   Next DecodeExportInLine(const Payload& payload, std::string_view object);
   bool HoldsSpans() const;
+  void NoteWhetherUnfinished();
   Next DecodeText(Payload& payload);
   Next DecodeProse(Payload& payload);
   Next DecodeObject(Payload& payload, std::string_view object, const TextLine* line);
@@ -146,7 +160,9 @@ class LineDecoder {
   Envelope of_log_;  // what every line starts with: views of `names_`
   Channel own_;
   std::array<Channel, 2> outputs_;  // standard output and standard error
+  LineFilter::Streams streams_{&own_.text, &outputs_[0].text, &outputs_[1].text};
   int open_lists_ = 0;
+  bool unfinished_ = false;
   std::unique_ptr<Exports, ExportsDeleter> exports_;  // made for the first export
 };
 

@@ -65,6 +65,7 @@ void LineDecoder::DecodeExport(const OtlpExport& given, uint8_t depth) {
   if (exports_ == nullptr) exports_.reset(new Exports(*this));
   exports_->depth = depth;
   exports_->decoder.Decode(given, *exports_, dialect_->now_);
+  NoteWhetherUnfinished();
 }
 
 LineDecoder::Next LineDecoder::DecodeExportInLine(const Payload& payload, std::string_view object) {
@@ -82,6 +83,7 @@ void LineDecoder::ReleaseSpans(Held which) {
   if (exports_ == nullptr) return;
   const Time overdue = dialect_->now_ - ExportDecoder::kLongestHold;
   exports_->decoder.ReleaseHeldSpans(*exports_, which == Held::kAll ? Time::max() : overdue);
+  NoteWhetherUnfinished();
 }
 
 }  // namespace throttlewatch

@@ -1,42 +1,17 @@
 // What is known about one tool's lines: how to recognise them, and where their fields are. The
-// built-in formats and the user's are the same data; config/ reads both from YAML. A FormatSet
-// never changes, so any thread may use it.
+// built-in formats and the user's are the same data; config/ reads both from YAML. Plain data.
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "decode/field_pattern.h"
 #include "decode/spellings.h"
 
-namespace re2 {
-class RE2;
-}
-
 namespace throttlewatch {
-
-// A compiled RE2 pattern whose named groups are fields.
-class FieldPattern {
- public:
-  static constexpr int kMaxGroups = 24;
-
-  struct Group {
-    int number;
-    std::string name;
-  };
-
-  // Throws UserError with what is wrong.
-  explicit FieldPattern(const std::string& text);
-
-  const re2::RE2& regex() const { return *regex_; }
-  std::vector<Group> NamedGroups() const;
-
- private:
-  std::shared_ptr<const re2::RE2> regex_;
-};
 
 // Lines, and what reading them must count.
 struct FormatSample {
@@ -73,24 +48,6 @@ struct LogFormat {
   bool hold = false;     // the line is only the start of a record, which a later line completes
 
   std::vector<FormatSample> samples;
-};
-
-class FormatSet {
- public:
-  // The first format that a line matches is the one that reads it.
-  explicit FormatSet(std::vector<LogFormat> formats);
-
-  const std::vector<LogFormat>& formats() const { return formats_; }
-
-  // One quick pass over a text. If this is false, no format's pattern matches the text and it
-  // mentions no refusal, which is so for nearly every line of most logs.
-  bool MightMatter(std::string_view text) const;
-
- private:
-  std::vector<LogFormat> formats_;
-  std::shared_ptr<const re2::RE2> filter_;
-  // The patterns with no `contains`, which the filter cannot stand in for.
-  std::vector<const re2::RE2*> unfiltered_;
 };
 
 }  // namespace throttlewatch

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/find_any.h"
 #include "common/text.h"
 
 namespace throttlewatch {
@@ -18,19 +19,28 @@ bool IsKey(std::string_view text) {
   });
 }
 
-// Removes a quoted string, or else the characters up to the first for which `ends` is true.
-template <typename Ends>
-LogfmtToken TakeToken(std::string_view& text, const Ends& ends) {
+// Removes a quoted string, or else the characters up to a blank or one of `kEnds`.
+template <char... kEnds>
+LogfmtToken TakeToken(std::string_view& text) {
   if (!text.starts_with('"')) {
-    const std::string_view bare(text.begin(), std::find_if(text.begin(), text.end(), ends));
+    const std::string_view bare(text.begin(), FindAnyOf<' ', kEnds...>(text.begin(), text.end()));
     text.remove_prefix(bare.size());
     return {bare};
   }
-  size_t end = 1;
-  while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+  size_t end = std::min(text.find('"', 1), text.size());
+  if (text[end - 1] == '\\') {
+    for (end = 1; end < text.size() && text[end] != '"';) end += text[end] == '\\' ? 2 : 1;
+  }
   const std::string_view inside = text.substr(1, end - 1);
   text.remove_prefix(std::min(end + 1, text.size()));
   return {inside, true};
+}
+
+// Removes the words before the first that has "=" or a quote in it, since they cannot be pairs.
+void SkipProse(std::string_view& text) {
+  const char* start = FindAnyOf<'=', '"'>(text.begin(), text.end());
+  while (start != text.begin() && start != text.end() && !IsBlank(start[-1])) --start;
+  text = {start, text.end()};
 }
 
 }  // namespace
@@ -43,13 +53,14 @@ LogfmtToken TakeToken(std::string_view& text, const Ends& ends) {
   bool only_pairs = true;
   const Key* previous = nullptr;
   for (text = Trim(text); !text.empty(); text = Trim(text)) {
-    const LogfmtToken name = TakeToken(text, [](char c) { return c == '=' || IsBlank(c); });
+    const LogfmtToken name = TakeToken<'='>(text);
     if (!text.starts_with('=')) {
       only_pairs = false;
+      if (!name.quoted) SkipProse(text);
       continue;
     }
     text.remove_prefix(1);
-    LogfmtToken value = TakeToken(text, [](char c) { return IsBlank(c); });
+    LogfmtToken value = TakeToken(text);
     if (!IsKey(name.text)) {
       only_pairs = false;
       continue;

@@ -48,7 +48,7 @@ void MentionReader::Gather(const Record& record, Search search) {
                                                                      Search search, int status) {
   bool matters = false;
   ForEachText(record, search, [&](std::string_view /*label*/, std::string_view text) {
-    matters = matters || (formats_.MightMatter(text) && HasRefusalKeyword(text));
+    matters = matters || (formats_.HasRefusalWord(text) && HasRefusalKeyword(text));
   });
   if (!matters) return std::nullopt;
   Gather(record, search);

@@ -1,5 +1,7 @@
 #include "decode/refusal_text.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -222,16 +224,28 @@ bool ShowsOtherExhaustion(const MaskedText& text) {
   return Has(text.masked(), RefusalPatterns::Get().other_exhaustion);
 }
 
-std::string_view RefusalKeywords() {
-  return R"((?:^|\D)429\b|too.?m(?:any|uch)|\d (?:calls|requests) |number of (?:api )?(?:req|call)|)"
-         R"(limit|throttl|slow.?down|exhausted|quota|flood|abuse|serverbusy|priorrequest|)"
-         R"(credit|billing(?:_| d)|insufficient.balance|)"
-         R"(rate.?(?:exceed|too|of req)|(?:request|sending).?rate|throughputexceeded)";
+std::span<const std::string_view> RefusalKeywords() {
+  // "(?:|[ _-])" means the same as "[ _-]?", but lets NeededWords spell out the longer words.
+  static constexpr auto kKeywords = std::to_array<std::string_view>({
+      R"((?:^|[^\d.,:/-]|(?:^|\D)[.,:/-])429\b)",  // but not the end of "10:00:00.429"
+      "too(?:|[ _-])m(?:any|uch)",
+      R"(\d (?:calls|requests) )",
+      "number of (?:|api )(?:req|call)",
+      "(?:rate|over)(?:|[ _-])limit",
+      "limit(?:|[ _])(?:exceeded|reached|control)",
+      R"((?:request|api|call|usage|query|[tq]ps|[rt]pm)s?[ _]limit)",
+      "throttl|exhausted|quota|flood|abuse|serverbusy|priorrequest|throughputexceeded",
+      "slow(?:|[ _.-])down",
+      "credit|billing(?:_| d| h)|insufficient.balance",
+      "rate(?:|[ _-])(?:exceed|too|of req)",
+      "(?:request|sending)(?:|[ _-])rate",
+  });
+  return kKeywords;
 }
 
 bool HasRefusalKeyword(std::string_view text) {
-  static const RE2 kKeywords("(?i)" + std::string(RefusalKeywords()), RE2::Latin1);
-  return Has(text, kKeywords);
+  static const RE2 kAny(fmt::format("(?i){}", fmt::join(RefusalKeywords(), "|")), RE2::Latin1);
+  return Has(text, kAny);
 }
 
 }  // namespace throttlewatch

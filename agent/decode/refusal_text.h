@@ -11,6 +11,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "decode/masked_text.h"
@@ -31,9 +32,9 @@ std::optional<RefusalEvidence> FindRefusal(const MaskedText& text, int known_sta
 // Whether a text gives another cause for gRPC's RESOURCE_EXHAUSTED, such as a message's size.
 bool ShowsOtherExhaustion(const MaskedText& text);
 
-// A pattern, to be used without regard to case, that matches any text in which FindRefusal could
-// find something.
-std::string_view RefusalKeywords();
+// Patterns, to be used without regard to case. One of them matches any text in which FindRefusal
+// could find something, and NeededWords has an answer for each of them.
+std::span<const std::string_view> RefusalKeywords();
 bool HasRefusalKeyword(std::string_view text);
 
 }  // namespace throttlewatch

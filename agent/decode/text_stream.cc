@@ -33,18 +33,27 @@ bool IsMemberOfObject(std::string_view text) {
 
 // PHP numbers its frames: "#0 /app/vendor/...".
 bool IsNumberedFrame(std::string_view text) {
+  if (!text.starts_with('#')) return false;
   const std::string_view number = TakeUntil(text, ' ');
-  return number.size() > 1 && number[0] == '#' && IsDigit(number.back()) && text.starts_with('/');
+  return IsDigit(number.back()) && text.starts_with('/');
+}
+
+// A CI system puts its own time, and one space, before every line of a stack trace too.
+std::string_view AfterLeadingTime(const OwnText& line) {
+  if (line.time.empty() || line.text.data() != line.time.data()) return line.text;
+  return line.text.substr(std::min(line.time.size() + 1, line.text.size()));
 }
 
 }  // namespace
 
-TextStream::Role TextStream::Next(std::string_view line, std::string_view time) {
-  if (!time.empty()) {
-    time_size_ = time.copy(time_.data(), time_.size());
-    // A CI system puts its own time, and one space, before every line of a stack trace too.
-    if (line.data() == time.data()) line.remove_prefix(std::min(time.size() + 1, line.size()));
-  }
+bool TextStream::BeginsAfresh(const OwnText& line) {
+  const std::string_view text = AfterLeadingTime(line);
+  return Indent(text) == 0 && TextStream().RoleOf(text) == Role::kStart;
+}
+
+TextStream::Role TextStream::Next(const OwnText& own) {
+  if (!own.time.empty()) time_size_ = own.time.copy(time_.data(), time_.size());
+  const std::string_view line = AfterLeadingTime(own);
   indent_ = Indent(line);
   if (indent_ == 0) {
     held_size_ = 0;
@@ -61,7 +70,7 @@ TextStream::Role TextStream::RoleOf(std::string_view text) {
     in_traceback_ = indent_ > 0;
     return in_traceback_ ? Role::kCode : Role::kDetail;
   }
-  if (Trim(text).ends_with("Traceback (most recent call last):")) {
+  if (BeginsTraceback(Trim(text))) {
     in_traceback_ = true;
     return std::exchange(expects_chained_, false) ? Role::kCode : Role::kStart;
   }

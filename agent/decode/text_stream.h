@@ -15,6 +15,7 @@
 #include <string>
 #include <string_view>
 
+#include "decode/envelope.h"
 #include "decode/spellings.h"
 
 namespace throttlewatch {
@@ -29,8 +30,15 @@ class TextStream {
 
   using Held = std::pair<Field, std::string>;
 
-  // Takes the next line, with its indentation. `time` is the one that FindTime gave for it.
-  Role Next(std::string_view line, std::string_view time);
+  Role Next(const OwnText& line);
+
+  // The next three let the line filter leave out most calls of Next. Outside a traceback, a line
+  // that BeginsAfresh makes the stream forget all about the lines before it, except their time.
+  static bool BeginsTraceback(std::string_view trimmed) {
+    return trimmed.ends_with("Traceback (most recent call last):");
+  }
+  bool in_traceback() const { return in_traceback_; }
+  static bool BeginsAfresh(const OwnText& line);
 
   // Call it for a line that mentions a refusal. False if the same message has already done so.
   bool IsNewMention(Role role, uint16_t shape);

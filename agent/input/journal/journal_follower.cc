@@ -39,7 +39,6 @@ JournalFollower::JournalFollower(Options options, const std::optional<JournalPos
 bool JournalFollower::Turn() {
   if (!journal_) Open();
   if (journal_->Refresh()) must_seek_ = true;
-  sink_->Expect({});
   int taken = 0;
   for (; taken < kEntriesInTurn && (must_seek_ ? NextAfterCursor() : journal_->Next()); ++taken) {
     lines_.Take(*journal_);

@@ -14,7 +14,8 @@ LogFormat ToFormat(const FormatDraft& draft, const std::string& name) {
     return format;
   }
   format.match_in = draft.key;
-  for (const auto& [number, group] : format.match.emplace(draft.match).NamedGroups()) {
+  format.match.emplace(draft.match, FieldPattern::Author::kUser);
+  for (const auto& [number, group] : format.match->NamedGroups()) {
     format.groups.emplace_back(number, group == "url" ? Field::kUrl : Field::kStatus);
   }
   return format;

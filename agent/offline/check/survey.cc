@@ -15,8 +15,8 @@ constexpr size_t kMostSampleBytes = 1 << 20;
 constexpr size_t kLeastSampleBytes = 32 << 10;
 constexpr size_t kAllSamplesBytes = 4 << 20;
 
-// Stands before each log's Source, to see the text of lines that give no event, and behind it.
-class Surveyor final : private Inspector, private LineSink {
+// Watches what becomes of each line of each log.
+class Surveyor final : private Inspector {
  public:
   Surveyor(Pipeline& pipeline, Time now) : pipeline_(pipeline), now_(now) {}
 
@@ -29,9 +29,10 @@ class Surveyor final : private Inspector, private LineSink {
     survey_.samples.emplace_back(sample_bytes);
     usage_.StartLog();
     has_other_service_ = false;
+    line_ = {};
     survey_.files.push_back(source.name());
     try {
-      const std::unique_ptr<LogAtRest> reader = OpenLogReader(log, *this);
+      const std::unique_ptr<LogAtRest> reader = OpenLogReader(log, source);
       while (reader->ReadChunk(kTurnBytes)) {
       }
     } catch (const UserError& error) {
@@ -68,10 +69,8 @@ class Surveyor final : private Inspector, private LineSink {
     bool is_new_kind = false;
   };
 
-  void Expect(std::string_view bytes) override { source_->Expect(bytes); }
-  bool Line(std::string_view text, const LinePlace& place) override {
-    line_ = {};
-    const bool unfinished = source_->Line(text, place);
+  void OnLine(const Source& source, std::string_view text) override {
+    const LinePlace& place = source.place();
     if (line_.is_refusal) {
       suspects_.OnRefusal(place.line);
     } else if (line_.is_unread) {
@@ -83,13 +82,8 @@ class Surveyor final : private Inspector, private LineSink {
     const auto if_familiar = line_.is_refusal ? kRefusal : kNone;
     survey_.samples.back().Offer(place.line, text,
                                  line_.is_new_kind ? kNewKindOfLine : if_familiar);
-    return unfinished;
+    line_ = {};
   }
-  void Oversized(const LinePlace& place) override { source_->Oversized(place); }
-  void OversizedArray(const LinePlace& place) override { source_->OversizedArray(place); }
-  bool IsWhole(std::string_view text) override { return source_->IsWhole(text); }
-  bool Flush(bool at_end) override { return source_->Flush(at_end); }
-  void SetMuted(bool muted) override { source_->SetMuted(muted); }
 
   void OnEvent(const Source& /*source*/, const Event& event, const Fields& fields) override {
     pipeline_.tally().Add(event, now_);

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "decode/log_format.h"
+#include "decode/format_set.h"
 #include "offline/check/setting.h"
 #include "offline/check/survey.h"
 

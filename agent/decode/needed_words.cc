@@ -1,0 +1,58 @@
+#include "decode/needed_words.h"
+
+#include <re2/filtered_re2.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace throttlewatch {
+namespace {
+
+// A shorter word would be found on most lines.
+constexpr int kShortestWord = 3;
+
+// RE2 gives its words in lower case, and Vectorscan ignores the case of ASCII letters only.
+bool CanBeSearchedFor(const std::string& word) {
+  return std::all_of(word.begin(), word.end(), [](unsigned char c) { return c > 0 && c < 0x80; });
+}
+
+}  // namespace
+
+// RE2 lists the pattern's fixed pieces, and can say whether a text that has only some of them might
+// match. We look for a set of pieces without which no text can match, and prefer long pieces since
+// they are rarer. So each piece in turn, from the shortest, is assumed to be in every text; if a
+// match then becomes possible, that piece is needed.
+std::vector<Word> NeededWords(const std::string& pattern) {
+  re2::FilteredRE2 filter(kShortestWord);
+  int number = 0;
+  if (filter.Add(pattern, RE2::Quiet, &number) != RE2::NoError) return {};
+  std::vector<std::string> pieces;
+  filter.Compile(&pieces);
+
+  std::vector<int> assumed;
+  const auto might_match = [&] {
+    std::vector<int> patterns;
+    filter.AllPotentials(assumed, &patterns);
+    return !patterns.empty();
+  };
+  if (might_match()) return {};
+
+  std::vector<int> order(pieces.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto worth = [&pieces](int piece) {
+    return std::pair(CanBeSearchedFor(pieces[piece]) ? pieces[piece].size() : 0, pieces[piece]);
+  };
+  std::sort(order.begin(), order.end(), [&](int a, int b) { return worth(a) < worth(b); });
+
+  std::vector<Word> needed;
+  for (const int piece : order) {
+    assumed.push_back(piece);
+    if (!might_match()) continue;
+    if (!CanBeSearchedFor(pieces[piece])) return {};
+    assumed.pop_back();
+    needed.push_back({pieces[piece], Word::Case::kAny});
+  }
+  return needed;
+}
+
+}  // namespace throttlewatch

@@ -1,0 +1,113 @@
+// Searches text for many words at once, with Vectorscan. It is quickest over long stretches, so a
+// finder can search a whole block of lines once and then answer for any part of that block.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/text.h"
+
+struct hs_database;
+struct hs_scratch;
+
+namespace throttlewatch {
+
+// Any bytes but NUL. They need not be a word of any language.
+struct Word {
+  enum class Case { kExact, kAny };
+
+  std::string text;
+  Case letter_case = Case::kExact;
+
+  bool operator==(const Word&) const = default;
+};
+
+// Words, numbered from 0 in the order given. Any thread may use the list.
+class WordList {
+ public:
+  // With kOff, a finder says that every text has every word. That is slow, but never wrong, because
+  // a word that is found only makes the decoder take a closer look.
+  enum class Search { kOn, kOff };
+
+  WordList(std::vector<Word> words, Search search) : words_(std::move(words)), search_(search) {}
+
+  const std::vector<Word>& words() const { return words_; }
+
+ private:
+  friend class WordFinder;
+
+  // Null if the search is off, or if the processor lacks the instructions that Vectorscan needs.
+  // It is compiled when first asked for, since many JSON logs have no text to search.
+  const hs_database* Database() const;
+
+  std::vector<Word> words_;
+  Search search_;
+  mutable std::once_flag compiled_;
+  mutable std::shared_ptr<hs_database> database_;
+};
+
+// One thread. It holds 12 bytes for each word that it found in the block.
+class WordFinder {
+ public:
+  // `list` must outlive it.
+  explicit WordFinder(const WordList& list) : list_(list) {}
+
+  // Says that the next texts may lie in `block`, which stays as it is until the next call.
+  void Expect(std::string_view block) {
+    block_ = block;
+    searched_ = {};
+  }
+
+  // If `line` lies in the block, searches from there to the block's end, unless that has been done.
+  void SearchBlockFrom(std::string_view line) {
+    if (searched_.empty() && OffsetIn(block_, line) < block_.size()) {
+      SearchBlock({line.begin(), block_.end()});
+    }
+  }
+
+  // Calls `visit` with the number of each word in `text`, once for each place where it stands.
+  template <typename Visit>
+  void ForEachWord(std::string_view text, const Visit& visit) {
+    const size_t start = OffsetIn(searched_, text);
+    if (start >= searched_.size()) {
+      for (const Hit& hit : SearchAlone(text)) visit(hit.word);
+      return;
+    }
+    // Texts are asked for roughly in order, so these two loops take few steps.
+    while (next_ > 0 && block_hits_[next_ - 1].end > start) --next_;
+    while (next_ < block_hits_.size() && block_hits_[next_].end <= start) ++next_;
+    for (const Hit& hit : std::span(block_hits_).subspan(next_)) {
+      if (hit.end > start + text.size()) break;
+      if (hit.start >= start) visit(hit.word);
+    }
+  }
+
+ private:
+  struct Hit {
+    uint32_t start;
+    uint32_t end;
+    uint32_t word;
+  };
+
+  void SearchBlock(std::string_view block);
+  std::span<const Hit> SearchAlone(std::string_view text);
+  bool Search(std::string_view text, std::vector<Hit>& hits);
+
+  const WordList& list_;
+  std::shared_ptr<hs_scratch> scratch_;
+
+  std::string_view block_;
+  std::string_view searched_;    // the part of the block that `block_hits_` is about
+  std::vector<Hit> block_hits_;  // in order of their ends
+  size_t next_ = 0;
+
+  std::string last_text_;  // that was searched alone; a program logs the same message many times
+  std::vector<Hit> last_hits_;
+};
+
+}  // namespace throttlewatch
