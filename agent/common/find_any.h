@@ -55,7 +55,8 @@ inline const char* FindAnyOf(const char* at, const char* end) {
   for (; at < end; at += sizeof(Bytes)) {
     Bytes bytes;
     std::memcpy(&bytes, at, sizeof bytes);
-    const auto found = reinterpret_cast<Halves>(((kWanted == ' ' ? bytes <= ' ' : bytes == kWanted) | ...));
+    const auto found =
+        reinterpret_cast<Halves>(((kWanted == ' ' ? bytes <= ' ' : bytes == kWanted) | ...));
     if ((found[0] | found[1]) == 0) continue;
     const int bit = found[0] != 0 ? std::countr_zero(found[0]) : 64 + std::countr_zero(found[1]);
     return std::min(at + bit / CHAR_BIT, end);

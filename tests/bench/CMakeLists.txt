@@ -7,7 +7,7 @@ target_link_libraries(bench_load PUBLIC header_libraries PRIVATE simdjson::simdj
 
 file(GLOB bench_sources CONFIGURE_DEPENDS *.cc)
 add_executable(throttlewatch_bench ${bench_sources})
-target_link_libraries(throttlewatch_bench PRIVATE bench_load test_support)
+target_link_libraries(throttlewatch_bench PRIVATE bench_load test_support tw_config)
 
 # Keeps the benchmark in step with the agent's flags and metrics. Only the counts can fail it.
 add_test(NAME Bench.CountsAreExact COMMAND throttlewatch_bench --quick malformed callers-2000

@@ -78,8 +78,7 @@ Readings TimeCommand(Setup& setup, const Workload& workload, bool with_jq) {
   const Job job = JobOf(workload.command, corpus);
   const test::TempDir dir;
   test::WriteFile(dir / "api.log", corpus.text);
-  const test::Arguments program =
-      with_jq ? job.jq : test::Concat({test::BuiltPath("throttlewatch")}, job.ours);
+  const test::Arguments program = with_jq ? job.jq : test::Concat({AgentExecutable()}, job.ours);
 
   const auto start = Clock::now();
   const test::Finished run = test::RunCommand(test::Concat(program, {dir / "api.log"}));

@@ -16,13 +16,6 @@ namespace {
 
 constexpr double kMebibyte = 1 << 20;
 
-Readings Throughput(const Corpus& corpus, double cpu_seconds) {
-  const auto bytes = static_cast<double>(corpus.text.size());
-  return {{Figure::kLineRate, static_cast<double>(corpus.lines) / cpu_seconds},
-          {Figure::kByteRate, bytes / kMebibyte / cpu_seconds},
-          {Figure::kByteCost, cpu_seconds * 1e9 / bytes}};
-}
-
 // Called just after a write. The only measurement that polls, so it reads no CPU time.
 double MillisecondsUntilVisible(const Contender& contender, int64_t requests) {
   for (const auto start = Clock::now();;) {
@@ -55,6 +48,13 @@ double Probe(const Setup& setup, const Contender& contender, int probes, int bur
 }
 
 }  // namespace
+
+Readings Throughput(const Corpus& corpus, double cpu_seconds) {
+  const auto bytes = static_cast<double>(corpus.text.size());
+  return {{Figure::kLineRate, static_cast<double>(corpus.lines) / cpu_seconds},
+          {Figure::kByteRate, bytes / kMebibyte / cpu_seconds},
+          {Figure::kByteCost, cpu_seconds * 1e9 / bytes}};
+}
 
 Readings Tail(Setup& setup, Program program, const Workload& workload) {
   const Corpus& corpus = setup.Log(workload);

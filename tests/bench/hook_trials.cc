@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -44,15 +43,6 @@ double CpuMicroseconds(const test::Arguments& command) {
   const test::Finished run = test::RunCommand(command);
   if (run.status != 0) throw std::runtime_error(run.err);
   return std::stod(run.out);
-}
-
-double CpuSecondsOfEndedChildren() {
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  const auto seconds = [](timeval time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  };
-  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
 double LeastSecondsToRun(const test::Arguments& command) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <filesystem>
+#include <map>
 
 #include "support/samples.h"
 
@@ -30,21 +32,74 @@ std::string PeerFile(std::string_view name) {
   return test::SourcePath(fmt::format("tests/bench/peers/{}", name));
 }
 
+// How the peers read one shape of log.
+struct PeerJob {
+  std::string mtail_program;
+  std::string parser;               // Fluent Bit's; empty for none
+  std::vector<std::string> pieces;  // of Fluent Bit's config, after its input
+};
+
+PeerJob PeerJobOf(Shape shape) {
+  static const std::map<Shape, PeerJob> jobs = {
+      {Shape::kNative, {"json", "json", {"native-keys", "count"}}},
+      {Shape::kLong, {"json", "json", {"native-keys", "count"}}},
+      {Shape::kNested, {"", "json", {"nested-keys", "count"}}},
+      {Shape::kDocker, {"", "json", {"native-keys", "unwrap", "count"}}},
+      {Shape::kCri, {"json", "cri", {"native-keys", "unwrap", "count"}}},
+      {Shape::kSyslog, {"json", "syslog", {"native-keys", "unwrap", "count"}}},
+      {Shape::kLogfmt, {"logfmt", "logfmt", {"count-requests"}}},
+      {Shape::kHttpx, {"httpx", "httpx", {"count-requests"}}},
+      {Shape::kHaproxy, {"haproxy", "haproxy", {"count-requests"}}},
+      {Shape::kText, {"text", "", {"count-refusals"}}},
+      {Shape::kCriText, {"text", "", {"count-refusals"}}},
+  };
+  return jobs.at(shape);
+}
+
+// Formats of the kinds that users write. None has `contains`, which is optional.
+std::string UserFormats(int count) {
+  constexpr auto kKinds = std::to_array<std::string_view>({
+      R"(match: 'shop{0}: [A-Z]+ (?P<url>\S+) \[(?P<status>\d+)\]')",
+      R"(match: '(?i)vendor {0} (?:refused|turned down) the call', set: {{event: rate_limit_hit}})",
+      R"(match: '^\S+ (?P<api>\w+) answered with code (?P<status>\d+) on line {0}')",
+      R"(when: {{errcode: '450{0}'}}, set: {{event: rate_limit_hit}})",
+      R"(when: {{vendor{0}_result: busy}}, set: {{event: rate_limit_hit}})",
+  });
+  std::string config = "formats:\n";
+  for (int i = 0; i < count; ++i) {
+    config += fmt::format("  - {{name: mine-{}, {}}}\n", i,
+                          fmt::format(fmt::runtime(kKinds[i % kKinds.size()]), i));
+  }
+  return config;
+}
+
+std::string AgentConfig(const Site& site, const Workload& workload) {
+  std::string config;
+  if (workload.callers > 0) {
+    config += fmt::format("limits: {{callers: {0}, callers_per_service: {0}}}\n", workload.callers);
+  }
+  if (workload.user_formats > 0) config += UserFormats(workload.user_formats);
+  if (workload.journal) {
+    std::filesystem::create_directory(site.Journal());
+    config += fmt::format("inputs: [{{journal: {{directory: '{}'}}}}]\n", site.Journal());
+  }
+  return config;
+}
+
 test::Arguments AgentCommand(const std::string& executable, const Site& site,
                              const Workload& workload) {
   test::Arguments command = {
       executable, "run", fmt::format("--web.listen-address=127.0.0.1:{}", site.http_port),
       "--udp.listen-address=" + (workload.udp ? fmt::format("127.0.0.1:{}", site.udp_port) : "off"),
       workload.state ? "--state-dir=" + site.dir / "state" : "--no-state"};
-  if (!workload.udp) command.push_back(site.Logs(workload.files));
+  if (workload.journal) command.emplace_back("--from-start");
+  if (!workload.udp && !workload.journal) command.push_back(site.Logs(workload.files));
   if (!workload.otlp.empty()) {
     command.push_back(fmt::format("--otlp.listen-address=127.0.0.1:{}", site.otlp_port));
   }
-  if (workload.callers > 0) {
-    const std::string config = site.dir / "config.yml";
-    test::WriteFile(config, fmt::format("limits:\n  callers: {0}\n  callers_per_service: {0}\n",
-                                        workload.callers));
-    command.push_back("--config.file=" + config);
+  if (const std::string config = AgentConfig(site, workload); !config.empty()) {
+    test::WriteFile(site.dir / "config.yml", config);
+    command.push_back("--config.file=" + site.dir / "config.yml");
   }
   return command;
 }
@@ -59,24 +114,22 @@ Counts AgentCounts(std::string_view page) {
 
 test::Arguments FluentBitCommand(const std::string& executable, const Site& site,
                                  const Workload& workload) {
-  const Shape shape = workload.shape;
-  const bool prefixed = shape == Shape::kCri || shape == Shape::kSyslog;
+  const PeerJob job = PeerJobOf(workload.shape);
   const test::LabelSet variables = {
       {"HTTP_PORT", std::to_string(site.http_port)},
       {"UDP_PORT", std::to_string(site.udp_port)},
       {"LOGS", site.Logs(workload.files)},
       {"DB", site.dir / "offsets.db"},
       {"PARSERS", PeerFile("fluent-bit/parsers.conf")},
-      {"PARSER", !prefixed ? "json" : (shape == Shape::kCri ? "cri" : "syslog")},
+      {"PARSER", job.parser.empty() ? "none" : job.parser},
       // Polling is the cheaper: by half on 1,000 files, and tenfold on a trickle.
       {"INOTIFY", workload.prompt ? "on" : "off"},
       // It allocates this much for each file.
       {"CHUNK", workload.files == 1 ? "1M" : "128K"},
   };
-  std::vector<std::string> pieces = {"service", workload.udp ? "udp" : "tail",
-                                     shape == Shape::kNested ? "nested-keys" : "native-keys"};
-  if (prefixed || shape == Shape::kDocker) pieces.push_back("unwrap");
-  pieces.push_back("count");
+  std::vector<std::string> pieces = {"service", workload.udp ? "udp" : "tail"};
+  if (!job.parser.empty()) pieces.emplace_back("parse");
+  pieces.insert(pieces.end(), job.pieces.begin(), job.pieces.end());
 
   std::string config;
   for (const auto& [name, value] : variables) config += fmt::format("@SET {}={}\n", name, value);
@@ -87,8 +140,9 @@ test::Arguments FluentBitCommand(const std::string& executable, const Site& site
 }
 
 Counts MtailCounts(std::string_view page) {
-  return {.requests = Whole(page, "api_requests_total"),
-          .refusals = Whole(page, "api_requests_total", {{"status", "429"}}),
+  const int64_t in_text = Whole(page, "api_refusals_total");
+  return {.requests = in_text + Whole(page, "api_requests_total"),
+          .refusals = in_text + Whole(page, "api_requests_total", {{"status", "429"}}),
           .retries = Whole(page, "api_retries_total"),
           .cache_lookups = Whole(page, "api_cache_total")};
 }
@@ -108,17 +162,21 @@ test::Arguments MtailCommand(const std::string& executable, const Site& site,
           "--logtostderr",
           "--address=127.0.0.1",
           fmt::format("--port={}", site.http_port),
-          "--progs=" + PeerFile("job.mtail"),
+          "--progs=" + PeerFile("mtail/" + PeerJobOf(workload.shape).mtail_program + ".mtail"),
           "--logs=" + site.Logs(workload.files)};
 }
 
 }  // namespace
 
+std::string AgentExecutable() {
+  const char* other = std::getenv("THROTTLEWATCH");
+  return other != nullptr ? other : test::BuiltPath("throttlewatch");
+}
+
 const ProgramTraits& TraitsOf(Program program) {
   // In the order of Program.
   static const auto programs = std::to_array<ProgramTraits>({
-      {"throttlewatch", test::BuiltPath("throttlewatch"), AgentCommand, "/-/ready", 100ms, 50ms,
-       AgentCounts},
+      {"throttlewatch", AgentExecutable(), AgentCommand, "/-/ready", 100ms, 50ms, AgentCounts},
       {"Fluent Bit", "fluent-bit", FluentBitCommand, "/metrics", 1000ms, 300ms, FluentBitCounts},
       {"mtail", "mtail", MtailCommand, "/metrics", 250ms, 300ms, MtailCounts},
   });

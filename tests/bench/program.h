@@ -21,6 +21,7 @@ struct Site {
   int otlp_port = 0;
 
   std::string Log(int index) const { return dir / ("logs/" + std::to_string(index) + ".log"); }
+  std::string Journal() const { return dir / "journal"; }
   std::string Logs(int files) const { return files == 1 ? Log(0) : dir / "logs/*.log"; }
 };
 
@@ -37,6 +38,9 @@ struct ProgramTraits {
   std::chrono::milliseconds quiet;
   Counts (*count)(std::string_view page);
 };
+
+// The build's own, unless the variable THROTTLEWATCH names another.
+std::string AgentExecutable();
 
 const ProgramTraits& TraitsOf(Program program);
 

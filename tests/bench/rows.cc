@@ -3,6 +3,9 @@
 namespace throttlewatch::bench {
 namespace {
 
+// One line in 2,000 is a refusal, and the rest are about other things.
+constexpr Mix kRareRefusals = {.refusals = 1, .other = 0.9995};
+
 Target AtLeast(Figure figure, double value, std::optional<Column> of = {}) {
   return {figure, Target::Bound::kAtLeast, value, of};
 }
@@ -29,16 +32,70 @@ Row AgainstStandard(const std::string& name, const std::string& work, Mix mix) {
           .targets = {AtLeast(Figure::kByteRate, 0.5, Column::kBaseline)}};
 }
 
+void AddTextRows(std::vector<Row>& rows) {
+  using enum Figure;
+  const std::vector<Program> both_peers = {Program::kFluentBit, Program::kMtail};
+  const auto mostly_quiet = [&](const std::string& name, const std::string& work, Shape shape) {
+    const Workload workload = {.shape = shape, .mix = kRareRefusals, .lines = 2'000'000};
+    rows.push_back({.name = name,
+                    .work = work,
+                    .trial = Tail,
+                    .workload = workload,
+                    .peers = both_peers,
+                    .baseline = Baseline{"ripgrep", Ripgrep, workload},
+                    .targets = {AtLeast(kByteRate, 10, Column::kFluentBit),
+                                AtLeast(kByteRate, 10, Column::kMtail),
+                                AtLeast(kByteRate, 1, Column::kBaseline)}});
+  };
+  mostly_quiet("text", "plain text with rare refusals", Shape::kText);
+  mostly_quiet("text-cri", "the same in CRI envelopes", Shape::kCriText);
+
+  const auto all_count = [&](const std::string& name, const std::string& work, Shape shape) {
+    rows.push_back({.name = name,
+                    .work = work,
+                    .trial = Tail,
+                    .workload = {.shape = shape, .mix = {.only_requests = true}, .lines = 500'000},
+                    .peers = both_peers,
+                    .targets = {AtLeast(kLineRate, 5, Column::kFluentBit),
+                                AtLeast(kLineRate, 5, Column::kMtail)}});
+  };
+  all_count("httpx", "httpx's lines", Shape::kHttpx);
+  all_count("haproxy", "HAProxy's log, through syslog", Shape::kHaproxy);
+  all_count("logfmt", "requests in logfmt", Shape::kLogfmt);
+}
+
+Row WithUserFormats(const std::string& name, const std::string& work, const Workload& workload) {
+  Workload with_formats = workload;
+  with_formats.user_formats = 50;
+  return {.name = name,
+          .work = work,
+          .trial = Tail,
+          .workload = with_formats,
+          .baseline = Baseline{"none", Tail, workload},
+          .targets = {AtMost(Figure::kByteCost, 1.2, Column::kBaseline)}};
+}
+
+Row JournalRow(const std::string& name, const std::string& work, Shape shape, Mix mix) {
+  const Workload workload = {.shape = shape, .mix = mix, .lines = 100'000, .journal = true};
+  return {.name = name,
+          .work = work,
+          .trial = ReadJournal,
+          .workload = workload,
+          .baseline = Baseline{"journalctl", Journalctl, workload},
+          .targets = {AtLeast(Figure::kLineRate, 2, Column::kBaseline)}};
+}
+
 // jq reads a tenth of the lines: its rate is the same, and all of them would take minutes.
 void AddCommandRows(std::vector<Row>& rows) {
   for (const std::string command : {"report", "check", "trace", "compare"}) {
-    rows.push_back({.name = command,
-                    .work = "10 million lines",
-                    .trial = Command,
-                    .workload = {.lines = 10'000'000, .command = command},
-                    .baseline = Baseline{"jq", Jq, {.lines = 1'000'000, .command = command}},
-                    .targets = {AtLeast(Figure::kWallRate, 10, Column::kBaseline)},
-                    .runs = 1});
+    rows.push_back(
+        {.name = command,
+         .work = "10 million lines",
+         .trial = Command,
+         .workload = {.lines = 10'000'000, .command = command},
+         .baseline = Baseline{"jq", Jq, {.lines = 1'000'000, .command = command}},
+         .targets = {AtLeast(Figure::kWallRate, command == "report" ? 15 : 10, Column::kBaseline)},
+         .runs = 1});
     rows.push_back({.name = command + "-small",
                     .work = "1,000 lines",
                     .trial = Command,
@@ -112,6 +169,12 @@ std::vector<Row> Rows() {
       AgainstStandard("malformed", "1% malformed lines", {.malformed = 0.01}),
       AgainstStandard("refusals", "50% refusals", {.refusals = 0.5}),
 
+      WithUserFormats("formats-json", "50 formats in the config, on the standard log", {}),
+      WithUserFormats("formats-text", "the same, on plain text",
+                      {.shape = Shape::kText, .mix = kRareRefusals, .lines = 2'000'000}),
+      JournalRow("journal", "a journal of JSON events", Shape::kNative, {}),
+      JournalRow("journal-text", "a journal of plain text", Shape::kText, kRareRefusals),
+
       {.name = "trickle",
        .work = "1,000 lines a second, one by one",
        .trial = Trickle,
@@ -172,6 +235,7 @@ std::vector<Row> Rows() {
                    AtMost(kScrapeSize, 12, Column::kBaseline),
                    AtMost(kStall, 12, Column::kBaseline)}},
   };
+  AddTextRows(rows);
   AddCommandRows(rows);
   AddSampleRows(rows);
   return rows;

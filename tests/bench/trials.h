@@ -10,6 +10,9 @@ namespace throttlewatch::bench {
 
 using Trial = Readings (*)(Setup&, Program, const Workload&);
 
+// The rates at which `corpus` was read, if that took `cpu_seconds`.
+Readings Throughput(const Corpus& corpus, double cpu_seconds);
+
 // The whole log is appended at once to files that were empty.
 Readings Tail(Setup& setup, Program program, const Workload& workload);
 
@@ -40,6 +43,13 @@ Readings Scrapes(Setup& setup, Program program, const Workload& workload);
 // `command` reads the log from start to end; and jq does as near the same as it can.
 Readings Command(Setup& setup, Program program, const Workload& workload);
 Readings Jq(Setup& setup, Program program, const Workload& workload);
+
+// A journal file appears, with the log's lines as its messages; and journalctl prints it as JSON.
+Readings ReadJournal(Setup& setup, Program program, const Workload& workload);
+Readings Journalctl(Setup& setup, Program, const Workload& workload);
+
+// ripgrep counts the lines that have any of the words which the agent searches for.
+Readings Ripgrep(Setup& setup, Program, const Workload& workload);
 
 // The floors, which start no program.
 Readings ParseOnly(Setup& setup, Program, const Workload& workload);

@@ -36,7 +36,7 @@ Record::Kind DrawKind(Dice& dice, Mix mix) {
   if (dice.Chance(mix.other)) return kOther;
   if (dice.Chance(mix.refusals)) return kRefusal;
   const int percent = dice.Below(100);
-  if (percent < 85) return kRequest;
+  if (percent < 85 || mix.only_requests) return kRequest;
   if (percent < 98) return dice.Chance(0.7) ? kCacheHit : kCacheMiss;
   return kBacklog;
 }
@@ -87,7 +87,9 @@ Corpus GenerateTraffic(Shape shape, Mix mix, int64_t lines, uint64_t seed) {
   for (int64_t i = 0; i < lines; ++i) {
     Record record = dice.Request(i);
     record.kind = DrawKind(dice, mix);
-    if (record.kind == Record::Kind::kRequest && dice.Chance(0.03)) record.attempt = 2;
+    const bool numbers_attempts = shape != Shape::kHttpx && shape != Shape::kHaproxy;
+    if (record.kind == Record::Kind::kRequest && numbers_attempts && dice.Chance(0.03))
+      record.attempt = 2;
     AppendLine(record, shape, corpus.text);
     if (dice.Chance(mix.malformed)) {
       // Cut short, as by a writer that crashed.

@@ -27,13 +27,29 @@ struct Corpus {
   Counts truth;
 };
 
-enum class Shape { kNative, kNested, kDocker, kCri, kSyslog, kLong };
+enum class Shape {
+  // These hold a JSON event.
+  kNative,
+  kNested,
+  kDocker,
+  kCri,
+  kSyslog,
+  kLong,
+  // These hold only requests, and only logfmt numbers their attempts.
+  kLogfmt,
+  kHttpx,
+  kHaproxy,
+  // What a host's programs write. A refusal is an error message, and a success leaves no trace.
+  kText,
+  kCriText,
+};
 
 // Shares of the lines. What is left is 85% requests, 13% cache look-ups and 2% queue depths.
 struct Mix {
   double refusals = 0.03;
   double other = 0;
   double malformed = 0;
+  bool only_requests = false;  // in place of the look-ups and depths too
 
   bool operator==(const Mix&) const = default;
 };

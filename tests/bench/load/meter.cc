@@ -1,5 +1,6 @@
 #include "bench/load/meter.h"
 
+#include <sys/resource.h>
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
@@ -24,6 +25,15 @@ double SecondsSince(Clock::time_point start) {
 }
 
 double ThreadCpuSeconds() { return ReadClock(CLOCK_THREAD_CPUTIME_ID); }
+
+double CpuSecondsOfEndedChildren() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
+}
 
 std::string ProcValue(const std::string& path, std::string_view key) {
   std::ifstream in(path);

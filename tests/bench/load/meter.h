@@ -14,6 +14,7 @@ using Clock = std::chrono::steady_clock;
 
 double SecondsSince(Clock::time_point start);
 double ThreadCpuSeconds();
+double CpuSecondsOfEndedChildren();
 
 // The value of "KEY: value" in a file such as /proc/cpuinfo; empty if there is none.
 std::string ProcValue(const std::string& path, std::string_view key);

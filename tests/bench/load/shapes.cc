@@ -5,6 +5,8 @@
 #include <array>
 #include <string_view>
 
+#include "bench/load/host_lines.h"
+
 namespace throttlewatch::bench {
 namespace {
 
@@ -39,7 +41,7 @@ std::string Api(const Record& record) {
                      kVerbs[record.api % kVerbs.size()]);
 }
 
-// The members that follow `service`. peers/job.mtail depends on their order.
+// The members that follow `service`. peers/mtail/json.mtail depends on their order.
 std::string NativeMembers(const Record& r) {
   switch (r.kind) {
     case Kind::kRequest:
@@ -111,6 +113,37 @@ std::string Bulk() {
   return members + '"';
 }
 
+int StatusOf(const Record& record) { return record.kind == Kind::kRefusal ? 429 : 200; }
+
+// A quarter of the paths end in an id, so that no two of those are alike.
+std::string Path(const Record& r) {
+  const std::string_view verb = kVerbs[r.api % kVerbs.size()];
+  return fmt::format("/v1/{}s/{}{}", kNouns[r.api / kVerbs.size()], verb,
+                     verb == "get" ? fmt::format("/{:012x}", r.id) : "");
+}
+
+std::string Logfmt(const Record& r) {
+  return fmt::format(R"(ts={}Z level=info msg="called the provider" service=svc-{}-worker api={} )"
+                     "status={} attempt={} duration={}ms request_id=req_{:012x}",
+                     Timestamp(r), r.service, Api(r), StatusOf(r), r.attempt, r.amount, r.id);
+}
+
+std::string Httpx(const Record& r) {
+  return fmt::format(
+      R"({}Z INFO httpx HTTP Request: POST https://api-{}.example.com{} "HTTP/1.1 {}")",
+      Timestamp(r), r.service, Path(r),
+      r.kind == Kind::kRefusal ? "429 Too Many Requests" : "200 OK");
+}
+
+std::string Haproxy(const Record& r) {
+  const std::string clock = Timestamp(r).substr(std::string_view("2027-01-02T").size());
+  return fmt::format(
+      "Jan  2 {} proxy-1 haproxy[812]: 10.0.{}.7:{} [02/Jan/2027:{}] egress api-{}/s1 "
+      R"(0/0/1/{}/{} {} {} - - ---- 3/3/1/1/0 0/0 "POST {} HTTP/1.1")",
+      clock.substr(0, 8), r.service, 30000 + r.amount, clock, r.service, r.amount, r.amount + 1,
+      StatusOf(r), 200 + r.amount, Path(r));
+}
+
 std::string Line(const Record& record, Shape shape) {
   static const std::string bulk = Bulk();
   switch (shape) {
@@ -125,6 +158,17 @@ std::string Line(const Record& record, Shape shape) {
                          record.service, Native(record));
     case Shape::kLong:
       return Native(record, bulk);
+    case Shape::kLogfmt:
+      return Logfmt(record);
+    case Shape::kHttpx:
+      return Httpx(record);
+    case Shape::kHaproxy:
+      return Haproxy(record);
+    case Shape::kText:
+      return HostLine(record, Timestamp(record));
+    case Shape::kCriText:
+      return fmt::format("{}456417Z stdout F {}", Timestamp(record),
+                         HostLine(record, Timestamp(record)));
     case Shape::kNative:
       break;
   }
