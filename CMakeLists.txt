@@ -8,6 +8,7 @@ endif()
 option(THROTTLEWATCH_TESTS "Build the tests and the benchmark" OFF)
 option(THROTTLEWATCH_WERROR "Treat warnings as errors" OFF)
 set(THROTTLEWATCH_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+set(THROTTLEWATCH_PROFILE "" CACHE STRING "generate or use, for profile-guided optimisation")
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)

@@ -64,6 +64,18 @@ add_module(cli PROGRAM throttlewatch
 # Parsing arguments is not worth the optimiser's time.
 target_compile_options(throttlewatch PRIVATE $<$<CONFIG:Release>:-O1>)
 
+# scripts/build-optimised builds twice: first to count how often each branch is taken, and then to
+# use the counts. Only the folders that every line passes through are worth that.
+if(THROTTLEWATCH_PROFILE)
+  set(generate_options -fprofile-generate)
+  # Code that the training never ran is compiled as usual, and not for size.
+  set(use_options -fprofile-use -fprofile-partial-training -fprofile-correction -Wno-missing-profile)
+  foreach(target tw_common tw_input tw_otlp tw_decode tw_count tw_logs tw_report)
+    target_compile_options(${target} PRIVATE ${${THROTTLEWATCH_PROFILE}_options})
+  endforeach()
+  target_link_options(throttlewatch PRIVATE ${${THROTTLEWATCH_PROFILE}_options})
+endif()
+
 file(GLOB formats CONFIGURE_DEPENDS formats/*.yml)
 embed_files(tw_config ${formats})
 embed_files(tw_status status/page/index.html status/page/status.css status/page/status.js

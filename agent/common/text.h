@@ -24,6 +24,13 @@ constexpr std::string_view Trim(std::string_view text) {
   return text;
 }
 
+// How many blank characters `line` begins with.
+constexpr size_t Indent(std::string_view line) {
+  size_t size = 0;
+  while (size < line.size() && IsBlank(line[size])) ++size;
+  return size;
+}
+
 // Removes and returns what comes before the first `separator`, which it removes too.
 constexpr std::string_view TakeUntil(std::string_view& text, char separator) {
   const std::string_view part = text.substr(0, text.find(separator));

@@ -125,9 +125,12 @@ size_t FractionAndZoneSize(std::string_view text) {
     size =
         static_cast<size_t>(std::find_if_not(text.begin() + 1, text.end(), IsDigit) - text.begin());
   }
-  for (const std::string_view zone :
-       {"Z", "+00:00", "-00:00", "+0000", "-0000", " +00:00", " -00:00", " +0000", " -0000"}) {
-    if (HasShape(text.substr(size), zone)) return size + zone.size();
+  if (text.substr(size).starts_with('Z')) return size + 1;
+  const size_t sign = size + (text.substr(size).starts_with(' ') ? 1 : 0);
+  if (HasShape(text.substr(sign), "+0") || HasShape(text.substr(sign), "-0")) {
+    for (const std::string_view offset : {"00:00", "0000"}) {
+      if (HasShape(text.substr(sign + 1), offset)) return sign + 1 + offset.size();
+    }
   }
   if (!text.substr(size).starts_with(" UTC") && !text.substr(size).starts_with(" GMT")) return size;
   size += std::string_view(" UTC").size();

@@ -176,7 +176,8 @@ constexpr std::array kTextEnvelopes = {
 }  // namespace
 
 std::optional<ContainerPart> ParseCri(std::string_view line, Envelope& envelope) {
-  if (!StartsWithIsoDate(line)) return std::nullopt;
+  line.remove_prefix(Indent(line));
+  if (!StartsWithIsoDate(line) || line[10] == ' ') return std::nullopt;
   const std::string_view time = TakeUntil(line, ' ');
   const bool standard_error = line.starts_with("stderr ");
   if (!standard_error && !line.starts_with("stdout ")) return std::nullopt;

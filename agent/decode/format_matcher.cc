@@ -104,23 +104,22 @@ bool FormatMatcher::KeysMightMatter(const Fields& fields) const {
   return !needing_nothing_.empty() || (fields.extras_present() & needed_keys_).any();
 }
 
-// Adds `text` to the subjects, if any pattern might match it, and those formats to the candidates.
+// Adds `text` to the subjects, and to the candidates each format whose pattern might match it.
 void FormatMatcher::ConsiderText(std::string_view text, Subjects& subjects) {
   if (text.empty()) return;
-  bool might_match = !set_->wordless().empty();
-  for (const size_t place : set_->wordless()) AddCandidate(place);
-  words_.ForEachWord(text, [&](size_t word) {
-    for (const size_t place : set_->MeaningOf(word).formats) {
-      AddCandidate(place);
-      might_match = true;
-    }
-  });
-  if (might_match) subjects.push_back(text);
+  const auto add = [&](std::span<const size_t> places) {
+    for (const size_t place : places) AddCandidate(place).subjects[subjects.size()] = true;
+  };
+  add(set_->wordless());
+  words_.ForEachWord(text, [&](size_t word) { add(set_->MeaningOf(word).formats); });
+  subjects.push_back(text);
 }
 
-void FormatMatcher::AddCandidate(size_t place) {
-  const auto next = std::lower_bound(candidates_.begin(), candidates_.end(), place);
-  if (next == candidates_.end() || *next != place) candidates_.insert(next, place);
+FormatMatcher::Candidate& FormatMatcher::AddCandidate(size_t place) {
+  auto next = candidates_.end();
+  while (next != candidates_.begin() && next[-1].place >= place) --next;
+  return next != candidates_.end() && next->place == place ? *next
+                                                           : *candidates_.insert(next, {place});
 }
 
 const LogFormat* FormatMatcher::Read(const Record& record, bool built_in_too) {
@@ -142,10 +141,10 @@ const LogFormat* FormatMatcher::Read(const Record& record, bool built_in_too) {
       for (const size_t place : places) AddCandidate(place);
     }
   }
-  for (const size_t place : candidates_) {
-    const Prepared& prepared = formats_[place];
+  for (const Candidate& candidate : candidates_) {
+    const Prepared& prepared = formats_[candidate.place];
     if (prepared.format->built_in && !built_in_too) break;
-    if (!Matches(prepared, record, subjects)) continue;
+    if (!Matches(candidate, record, subjects)) continue;
     Apply(prepared, record);
     return prepared.format;
   }
@@ -162,23 +161,26 @@ bool FormatMatcher::Passes(const KeyTest& test, const Record& record) {
   return !text.empty() && MatchesPattern(test.pattern, text);
 }
 
-bool FormatMatcher::Matches(const Prepared& prepared, const Record& record,
+bool FormatMatcher::Matches(const Candidate& candidate, const Record& record,
                             const Subjects& subjects) {
+  const Prepared& prepared = formats_[candidate.place];
   const Fields& fields = record.fields;
   if ((prepared.needed_keys & ~fields.extras_present()).any()) return false;
   const auto passes = [&](const KeyTest& test) { return Passes(test, record); };
   if (!std::all_of(prepared.when.begin(), prepared.when.end(), passes)) return false;
   if (prepared.match_in != kNoExtraKey) {
-    if (!MatchesText(prepared, fields.Extra(prepared.match_in)->text)) return false;
+    const std::string_view text = fields.Extra(prepared.match_in)->text;
+    if (!Contains(text, prepared.format->contains) || !MatchesText(prepared, text)) return false;
   } else if (prepared.format->match) {
-    const auto matches = [&](std::string_view text) { return MatchesText(prepared, text); };
-    if (std::none_of(subjects.begin(), subjects.end(), matches)) return false;
+    size_t i = 0;
+    while (i < subjects.size() && !(candidate.subjects[i] && MatchesText(prepared, subjects[i])))
+      ++i;
+    if (i == subjects.size()) return false;
   }
   return std::none_of(prepared.unless.begin(), prepared.unless.end(), passes);
 }
 
 bool FormatMatcher::MatchesText(const Prepared& prepared, std::string_view text) {
-  if (!Contains(text, prepared.format->contains)) return false;
   const int last_group = prepared.groups.empty() ? 0 : prepared.groups.back().first;
   return prepared.format->match->Find(text, last_group, match_);
 }

@@ -2,6 +2,7 @@
 // There is one for each input's options. Ingest thread only; fixed memory.
 #pragma once
 
+#include <bitset>
 #include <deque>
 #include <map>
 #include <string>
@@ -68,15 +69,22 @@ class FormatMatcher {
   };
 
   // The texts of a record that patterns are tried on.
-  using Subjects = boost::container::static_vector<std::string_view, 3>;
+  static constexpr size_t kMostSubjects = 3;
+  using Subjects = boost::container::static_vector<std::string_view, kMostSubjects>;
+
+  // A format that might match the record in hand.
+  struct Candidate {
+    size_t place;
+    std::bitset<kMostSubjects> subjects;  // that have a word which its pattern needs
+  };
 
   Prepared Prepare(const LogFormat& format, const DecodeOptions& options);
   const Key* AddKey(Field field, std::string path, const LogFormat& format,
                     const DecodeOptions& options);
   void ConsiderText(std::string_view text, Subjects& subjects);
-  void AddCandidate(size_t place);
+  Candidate& AddCandidate(size_t place);
   static bool Passes(const KeyTest& test, const Record& record);
-  bool Matches(const Prepared& prepared, const Record& record, const Subjects& subjects);
+  bool Matches(const Candidate& candidate, const Record& record, const Subjects& subjects);
   bool MatchesText(const Prepared& prepared, std::string_view text);
   void Apply(const Prepared& prepared, const Record& record);
   static void Give(Field field, const FieldValue& value, Fields& fields);
@@ -95,7 +103,7 @@ class FormatMatcher {
   ExtraKeySet needed_keys_;  // that `by_needed_key_` lists
   std::vector<size_t> needing_nothing_;
 
-  std::vector<size_t> candidates_;  // for the record in hand, in order
+  std::vector<Candidate> candidates_;  // for the record in hand, in order
   FieldPattern::Match match_;
   std::string header_name_;
 };

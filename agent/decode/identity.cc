@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "common/hash.h"
 #include "common/text.h"
 #include "decode/scrubber.h"
 
@@ -9,6 +10,10 @@ namespace throttlewatch {
 namespace {
 
 constexpr std::string_view kUnitSuffix = ".service";
+
+// The fields that ReadTarget reads.
+constexpr std::array kTargetFields = {Field::kApi,      Field::kUrl,   Field::kHost, Field::kPath,
+                                      Field::kProvider, Field::kModel, Field::kKeyId};
 
 // `request` may as well hold a request's body, and `path` a file's name.
 [[gnu::noinline]] std::string_view RequestTarget(const Fields& fields) {
@@ -66,13 +71,46 @@ void IdentityReader::Read(const Envelope& envelope) {
   } else if (event_.kind == Kind::kCacheHit || event_.kind == Kind::kCacheMiss) {
     event_.name = NameOrDefault(Field::kCache);
     event_.labels = labels_.ReadFixed(envelope);
+  } else if (fields.HasAny(Field::kUrl, Field::kPath) && options_.ignore.empty()) {
+    // An `ignore` rule may test the URL's own parts, which the cache does not keep.
+    RecallOrReadTarget(envelope);
   } else {
-    ReadApi();
-    const bool has_other_url =
-        !event_.named_by_url && url_parts_.host.empty() && fields.Has(Field::kUrl);
-    event_.labels =
-        labels_.Read(has_other_url ? SplitUrl(fields.Text(Field::kUrl)) : url_parts_, envelope);
+    ReadTarget(envelope);
   }
+}
+
+inline void IdentityReader::ReadTarget(const Envelope& envelope) {
+  ReadApi();
+  const Fields& fields = values_.fields();
+  const bool has_other_url =
+      !event_.named_by_url && url_parts_.host.empty() && fields.Has(Field::kUrl);
+  event_.labels =
+      labels_.Read(has_other_url ? SplitUrl(fields.Text(Field::kUrl)) : url_parts_, envelope);
+}
+
+[[gnu::noinline]] void IdentityReader::RecallOrReadTarget(const Envelope& envelope) {
+  const Fields& fields = values_.fields();
+  uint64_t key = labels_.HashOfRawLabels(envelope);
+  for (const Field field : kTargetFields) {
+    if (fields.Has(field)) key = Hash(static_cast<uint64_t>(field), key ^ Hash(fields[field].text));
+  }
+  if (const TargetCache::Target* target = targets_.Find(key)) {
+    event_.name = target->name;
+    event_.labels = target->labels;
+    event_.named_by_url = target->named_by_url;
+    event_.name_has_path = target->name_has_path;
+    for (const Field field : target->fields_used) values_.Take(field);
+    return;
+  }
+  const size_t remarks = values_.remarks().size();
+  ReadTarget(envelope);
+  // A remark, such as that a label was cut, must be made about each line.
+  if (values_.remarks().size() != remarks || !targets_.IsWorthKeeping(key)) return;
+  std::vector<Field> used;
+  for (const Field field : kTargetFields) {
+    if (fields.WasUsed(field)) used.push_back(field);
+  }
+  targets_.Keep(key, event_, std::move(used));
 }
 
 inline void IdentityReader::ReadService(const Envelope& envelope) {

@@ -1,5 +1,5 @@
 // Says whose event a line is: its service, its api, queue or cache, its labels and its request id.
-// No label leaves here with a URL's credentials. Ingest thread only; fixed memory.
+// No label leaves here with a URL's credentials. Ingest thread only; bounded memory.
 #pragma once
 
 #include <string>
@@ -9,6 +9,7 @@
 #include "decode/label_reader.h"
 #include "decode/line_values.h"
 #include "decode/options.h"
+#include "decode/target_cache.h"
 #include "decode/url_label.h"
 #include "event/event.h"
 
@@ -35,6 +36,8 @@ class IdentityReader {
 
  private:
   void ReadService(const Envelope& envelope);
+  void ReadTarget(const Envelope& envelope);
+  void RecallOrReadTarget(const Envelope& envelope);
   void ReadApi();
   std::string_view Name(std::string_view text, Field field, std::string& room);
   std::string_view NameOrDefault(Field field);
@@ -46,6 +49,7 @@ class IdentityReader {
   LabelReader labels_;
   std::vector<ExtraKey> ignore_keys_;  // in the order of the plain keys in the `ignore` rules
 
+  TargetCache targets_;
   UrlParts url_parts_;
   std::string service_;
   std::string name_;

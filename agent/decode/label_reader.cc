@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "common/hash.h"
 #include "decode/routes.h"
 #include "decode/scrubber.h"
 
@@ -30,6 +31,15 @@ LabelReader::LabelReader(const DecodeOptions& options, KeyTable& keys, LineValue
   labels_.assign(static_labels_.begin(), static_labels_.end());
   AddUnlessThere(kNamespaceLabel, envelope.kubernetes_namespace);
   return {labels_.data(), labels_.size()};
+}
+
+uint64_t LabelReader::HashOfRawLabels(const Envelope& envelope) const {
+  uint64_t hash = envelope.kubernetes_namespace.empty() ? 0 : Hash(envelope.kubernetes_namespace);
+  for (const ExtraKey key : keys_) {
+    const FieldValue* value = values_.fields().Extra(key);
+    hash = Hash(value != nullptr ? value->text : "", hash + 1);
+  }
+  return hash;
 }
 
 void LabelReader::ReadConfigured() {

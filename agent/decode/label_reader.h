@@ -33,6 +33,9 @@ class LabelReader {
     return envelope.kubernetes_namespace.empty() ? static_labels_ : WithNamespace(envelope);
   }
 
+  // Stands for all that Read takes from anywhere but a field or the URL.
+  uint64_t HashOfRawLabels(const Envelope& envelope) const;
+
  private:
   static constexpr size_t kBuiltInLabels = 4;
 

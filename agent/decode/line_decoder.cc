@@ -143,9 +143,9 @@ LineDecoder::Next LineDecoder::DecodeInnerLayer(Payload& payload) { return Decod
 
 LineDecoder::Next LineDecoder::DecodeText(Payload& payload) {
   if (payload.channel == &own_ && payload.shape == Payload::Shape::kLine) {
-    const std::string_view unindented = payload.text.substr(Indent(payload.text));
-    if (const auto part = ParseCri(unindented, payload.envelope)) return JoinPart(payload, *part);
+    if (const auto part = ParseCri(payload.text, payload.envelope)) return JoinPart(payload, *part);
   }
+  if (!Contains(payload.text, "{")) return DecodeProse(payload);
   // The object's reader deals with its own bytes, so such a line need not be cleaned.
   const std::string_view bare = Trim(RemoveTextEnvelopes(payload.text, payload.envelope));
   if (LooksLikeObject(bare)) {

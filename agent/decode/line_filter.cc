@@ -6,10 +6,6 @@
 namespace throttlewatch {
 namespace {
 
-std::optional<ContainerPart> ContainerPartOf(std::string_view line, Envelope& envelope) {
-  return ParseCri(line.substr(Indent(line)), envelope);
-}
-
 // Whether the decoder would take the line for anything but prose, by how it begins or ends.
 bool HasOddEnds(std::string_view line) {
   const std::string_view text = Trim(line);
@@ -35,7 +31,7 @@ void LineFilter::Expect(std::string_view block) {
 
 std::optional<Cause> LineFilter::PassOver(std::string_view line, const Streams& streams) {
   Envelope envelope;
-  const std::optional<ContainerPart> part = ContainerPartOf(line, envelope);
+  const std::optional<ContainerPart> part = ParseCri(line, envelope);
   if (part && !part->last) return std::nullopt;
   const size_t stream = !part ? 0 : part->standard_error ? 2 : 1;
   if (streams[stream]->in_traceback()) return std::nullopt;
@@ -80,7 +76,7 @@ void LineFilter::CatchUp(TextStream& stream, const std::vector<std::string_view>
   bool has_time = false;
   for (auto line = passed.rbegin(); line != passed.rend() && !(has_start && has_time); ++line) {
     Envelope envelope;
-    const std::optional<ContainerPart> part = ContainerPartOf(*line, envelope);
+    const std::optional<ContainerPart> part = ParseCri(*line, envelope);
     const OwnText own = ReadOwnText(part ? part->text : *line, envelope);
     if (has_start && own.time.empty()) continue;
     to_show_.push_back(own);

@@ -9,16 +9,12 @@ namespace throttlewatch {
 namespace {
 
 std::string_view SkipPunctuation(std::string_view text) {
-  return {std::find_if(text.begin(), text.end(),
-                       [](char c) { return !IsBlank(c) && c != '[' && c != ']' && c != ','; }),
-          text.end()};
+  const auto is_skipped = [](char c) { return IsBlank(c) || c == '[' || c == ']' || c == ','; };
+  while (!text.empty() && is_skipped(text.front())) text.remove_prefix(1);
+  return text;
 }
 
 }  // namespace
-
-size_t Indent(std::string_view line) {
-  return static_cast<size_t>(std::find_if_not(line.begin(), line.end(), IsBlank) - line.begin());
-}
 
 size_t BracketScanner::Scan(std::string_view text) {
   for (size_t at = 0; at < text.size(); ++at) {

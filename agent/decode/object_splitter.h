@@ -53,7 +53,4 @@ class ObjectSplitter {
   size_t indent_ = 0;
 };
 
-// How many blank characters `line` begins with.
-size_t Indent(std::string_view line);
-
 }  // namespace throttlewatch

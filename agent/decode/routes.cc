@@ -114,6 +114,7 @@ constexpr auto kRoutes = std::to_array<std::string_view>({
 struct HostRoute {
   std::string_view host;  // `*` stands for any run of characters
   std::string_view route;
+  std::string_view ending = host.substr(host.rfind('*') + 1);
 };
 
 constexpr auto kHostRoutes = std::to_array<HostRoute>({
@@ -169,8 +170,8 @@ std::string_view After(std::string_view marker, std::string_view path) {
 
 std::string_view RouteOfHost(std::string_view host, std::string_view path) {
   for (const HostRoute& known : kHostRoutes) {
-    const std::string_view ending = known.host.substr(known.host.rfind('*') + 1);
-    if (host.ends_with(ending) && MatchesPattern(known.host, host) && Fits(known.route, path)) {
+    if (host.ends_with(known.ending) && MatchesPattern(known.host, host) &&
+        Fits(known.route, path)) {
       return known.route;
     }
   }

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "common/text.h"
-#include "decode/object_splitter.h"
 
 namespace throttlewatch {
 namespace {

@@ -64,6 +64,7 @@ bool IsSecretParent(std::string_view segment) {
 }
 
 std::string_view BeforeQuery(std::string_view text) {
+  if (!HasAnyOf<'?', '#', ' '>(text)) return text;
   return {text.begin(), std::find_if(text.begin(), text.end(),
                                      [](char c) { return c == '?' || c == '#' || c == ' '; })};
 }

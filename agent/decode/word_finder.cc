@@ -57,8 +57,12 @@ std::span<const WordFinder::Hit> WordFinder::SearchAlone(std::string_view text) 
   if (text == last_text_) return last_hits_;
   last_text_ = text.size() <= kLongestRememberedText ? text : "";
   if (!Search(text, last_hits_)) {
-    for (uint32_t word = 0; word < list_.words_.size(); ++word)
-      last_hits_.push_back({.word = word});
+    for (uint32_t number = 0; number < list_.words_.size(); ++number) {
+      const Word& word = list_.words_[number];
+      if (word.letter_case == Word::Case::kAny || Contains(text, word.text)) {
+        last_hits_.push_back({.word = number});
+      }
+    }
   }
   return last_hits_;
 }

@@ -30,8 +30,8 @@ struct Word {
 // Words, numbered from 0 in the order given. Any thread may use the list.
 class WordList {
  public:
-  // With kOff, a finder says that every text has every word. That is slow, but never wrong, because
-  // a word that is found only makes the decoder take a closer look.
+  // With kOff, a finder searches for each exact word by itself, and says that every text has all
+  // the others. That is slow but never wrong, since those only make the decoder take a closer look.
   enum class Search { kOn, kOff };
 
   WordList(std::vector<Word> words, Search search) : words_(std::move(words)), search_(search) {}
