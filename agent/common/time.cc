@@ -301,10 +301,10 @@ std::optional<double> ParseSpan(std::string_view text) {
   };
   double seconds = 0;
   while (!text.empty()) {
-    const auto value = ParseNumber(take(true));
+    const double value = ParseReal(take(true));
     const auto unit = UnitSeconds(take(false));
-    if (!value || !unit) return std::nullopt;
-    seconds += *value * *unit;
+    if (!Known(value) || !unit) return std::nullopt;
+    seconds += value * *unit;
   }
   return seconds;
 }

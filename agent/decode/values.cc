@@ -82,9 +82,10 @@ Kind ParseKind(std::string_view text) {
   }
   // Most texts that come here are a line's message, which is longer than any name.
   constexpr size_t kLongestSpelling = 24;
-  if (text.size() > kLongestSpelling) return Kind::kNone;
+  while (!text.empty() && FoldsAway(text.back())) text.remove_suffix(1);
+  if (text.empty() || text.size() > kLongestSpelling) return Kind::kNone;
   for (const auto& [name, kind] : kKindNames) {
-    if (EqualsFolded(text, name)) return kind;
+    if (ToLower(text.back()) == name.back() && EqualsFolded(text, name)) return kind;
   }
   return Kind::kNone;
 }

@@ -4,7 +4,7 @@ formats:
   # `option httplog`. It has no host, so the backend's name stands for one.
   - name: haproxy
     contains: ' HTTP/'
-    match: '^(?:[^ "]* )*?(?P<client_address>[\da-f.:]+):\d+ \[(?P<ts>[^\]]+)\] \S+ (?P<host>[^/ ]+)/(?:(?P<own_answer><\w+>)|[^< ]+) (?:-?\d+/){4}\+?(?P<duration>\d+) (?P<status>\d{3}) [^"]*"(?P<path>[^"]*)'
+    match: '^(?:[^ "]* )*?(?P<client_address>[\da-f.:]+):\d+ \[(?P<ts>[^\]]+)\] \S+ (?P<host>[^/ ]+)/(?:(?P<own_answer><\w+>)|[^< ]+) -?\d+/-?\d+/-?\d+/-?\d+/\+?(?P<duration>\d+) (?P<status>\d{3}) [^"]*"(?P<path>[^"]*)'
     units: {duration: ms}
     written_by: proxy
     samples:
