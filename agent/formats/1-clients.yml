@@ -98,15 +98,22 @@ formats:
     samples:
       - {line: '{"msg":"[log_1] response parsed","url":"https://llm.example.com/chat","status":200}', requests: 0}
 
-  # requests and boto3 make their calls through urllib3. Before version 1.19 it left the host out.
+  # requests and boto3 make their calls through urllib3.
   - name: urllib3
     contains: ' HTTP/'
-    match: '(?:(?P<host>https?://[^\s/]+:\d+) |connectionpool[^"/]*)"[A-Z]+ (?P<path>\S+) HTTP/[\d.]+" (?P<status>\d{3}) (?:\d+|None)$'
+    match: '(?P<host>https?://[^\s/]+:\d+) "[A-Z]+ (?P<path>\S+) HTTP/[\d.]+" (?P<status>\d{3}) (?:\d+|None)$'
     written_by: library
     samples:
       - line: 'DEBUG urllib3.connectionpool https://api.example.com:443 "GET /v1/items?page=2 HTTP/1.1" 429 None'
         requests: 1
         rate_limited: 1
+
+  # Before version 1.19 it left the host out.
+  - name: urllib3-without-host
+    contains: connectionpool
+    match: 'connectionpool[^"/]*"[A-Z]+ (?P<path>\S+) HTTP/[\d.]+" (?P<status>\d{3}) (?:\d+|None)$'
+    written_by: library
+    samples:
       - {line: 'DEBUG:requests.packages.urllib3.connectionpool:"GET /v1/items HTTP/1.1" 200 15', requests: 1}
 
   - name: urllib3-retry

@@ -8,8 +8,10 @@ target_link_libraries(bench_load PUBLIC header_libraries PRIVATE simdjson::simdj
 file(GLOB bench_sources CONFIGURE_DEPENDS *.cc)
 add_executable(throttlewatch_bench ${bench_sources})
 target_link_libraries(throttlewatch_bench PRIVATE bench_load test_support tw_config)
+target_compile_definitions(throttlewatch_bench PRIVATE
+  THROTTLEWATCH_PLAIN_BUILD="$<TARGET_FILE:throttlewatch>")
 
 # Keeps the benchmark in step with the agent's flags and metrics. Only the counts can fail it.
-add_test(NAME Bench.CountsAreExact COMMAND throttlewatch_bench --quick malformed callers-2000
+add_test(NAME Bench.CountsAreExact COMMAND throttlewatch_bench --quick malformed formats-text callers-2000
          report-small check-small trace-small compare-small)
 set_tests_properties(Bench.CountsAreExact PROPERTIES LABELS e2e TIMEOUT 300)

@@ -78,7 +78,8 @@ Readings TimeCommand(Setup& setup, const Workload& workload, bool with_jq) {
   const Job job = JobOf(workload.command, corpus);
   const test::TempDir dir;
   test::WriteFile(dir / "api.log", corpus.text);
-  const test::Arguments program = with_jq ? job.jq : test::Concat({AgentExecutable()}, job.ours);
+  const test::Arguments program =
+      with_jq ? job.jq : test::Concat({TraitsOf(Program::kAgent).executable}, job.ours);
 
   const auto start = Clock::now();
   const test::Finished run = test::RunCommand(test::Concat(program, {dir / "api.log"}));

@@ -168,15 +168,13 @@ test::Arguments MtailCommand(const std::string& executable, const Site& site,
 
 }  // namespace
 
-std::string AgentExecutable() {
-  const char* other = std::getenv("THROTTLEWATCH");
-  return other != nullptr ? other : test::BuiltPath("throttlewatch");
-}
-
 const ProgramTraits& TraitsOf(Program program) {
   // In the order of Program.
   static const auto programs = std::to_array<ProgramTraits>({
-      {"throttlewatch", AgentExecutable(), AgentCommand, "/-/ready", 100ms, 50ms, AgentCounts},
+      {"throttlewatch", test::BuiltPath("throttlewatch"), AgentCommand, "/-/ready", 100ms, 50ms,
+       AgentCounts},
+      {"the plain build", THROTTLEWATCH_PLAIN_BUILD, AgentCommand, "/-/ready", 100ms, 50ms,
+       AgentCounts},
       {"Fluent Bit", "fluent-bit", FluentBitCommand, "/metrics", 1000ms, 300ms, FluentBitCounts},
       {"mtail", "mtail", MtailCommand, "/metrics", 250ms, 300ms, MtailCounts},
   });

@@ -11,7 +11,8 @@
 
 namespace throttlewatch::bench {
 
-enum class Program { kAgent, kFluentBit, kMtail };
+// scripts/bench makes kAgent the packages' build. kPlainAgent has no profile-guided optimisation.
+enum class Program { kAgent, kPlainAgent, kFluentBit, kMtail };
 
 // Where one start of a program reads and listens. The ports are on 127.0.0.1.
 struct Site {
@@ -38,9 +39,6 @@ struct ProgramTraits {
   std::chrono::milliseconds quiet;
   Counts (*count)(std::string_view page);
 };
-
-// The build's own, unless the variable THROTTLEWATCH names another.
-std::string AgentExecutable();
 
 const ProgramTraits& TraitsOf(Program program);
 

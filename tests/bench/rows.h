@@ -26,6 +26,7 @@ struct Baseline {
   std::string name;
   Trial trial = nullptr;
   Workload workload;
+  Program program = Program::kAgent;
 };
 
 struct Row {

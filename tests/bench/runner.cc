@@ -25,8 +25,8 @@ std::vector<Entrant> Entrants(const Row& row) {
     entrants.push_back({column, NameOf(peer), row.trial, peer, &row.workload});
   }
   if (const auto& baseline = row.baseline) {
-    entrants.push_back(
-        {Column::kBaseline, baseline->name, baseline->trial, Program::kAgent, &baseline->workload});
+    entrants.push_back({Column::kBaseline, baseline->name, baseline->trial, baseline->program,
+                        &baseline->workload});
   }
   return entrants;
 }

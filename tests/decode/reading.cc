@@ -26,6 +26,15 @@ class Recorder final : public Inspector {
     framer.Finish();
   }
 
+  void FeedOneByOne(std::string_view lines) {
+    for (uint64_t number = 1; !lines.empty(); ++number) {
+      const std::string_view line = TakeUntil(lines, '\n');
+      const std::string padded = std::string(line).append(kLinePadding, ' ');
+      source_.Line({padded.data(), line.size()}, {number});
+    }
+    source_.Flush(true);
+  }
+
   Reading Take() {
     reading_.snapshot = pipeline_.tally().Take(now_);
     return reading_;
@@ -91,6 +100,14 @@ std::vector<std::vector<std::string>> ReadTable(const std::string& path) {
 Reading ReadText(std::string_view text, const DecodeOptions& options) {
   Recorder recorder(options);
   recorder.Feed(text, options.max_line_bytes);
+  return recorder.Take();
+}
+
+Reading ReadUnfiltered(std::string_view lines, DecodeOptions options) {
+  if (options.formats == nullptr) options.formats = ReadConfig("").defaults.formats;
+  options.formats = std::make_shared<FormatSet>(options.formats->formats(), WordList::Search::kOff);
+  Recorder recorder(options);
+  recorder.FeedOneByOne(lines);
   return recorder.Take();
 }
 

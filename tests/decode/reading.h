@@ -41,6 +41,10 @@ struct Reading {
 
 Reading ReadText(std::string_view text, const DecodeOptions& options = {});
 
+// With no shortcut: the lines come one by one, none is passed over, and no word is searched for
+// before a pattern runs.
+Reading ReadUnfiltered(std::string_view lines, DecodeOptions options = {});
+
 // Each line is a datagram of its own, which ends in `ending`.
 Reading ReadDatagrams(std::string_view lines, std::string_view ending = {});
 
