@@ -30,7 +30,6 @@ class DateCursor {
       return 0;
     }
     int value = 0;
-#pragma GCC unroll 4
     for (size_t i = 0; i < kCount; ++i) {
       ok_ = ok_ && IsDigit(rest_[i]);
       value = value * 10 + (rest_[i] - '0');

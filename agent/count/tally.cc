@@ -401,7 +401,6 @@ void Tally::Observe(Histogram<kBounds>& histogram, const std::array<double, kBou
   if (!Known(value) || count == 0) return;
   if (histogram.born.at == kNoTime) histogram.born = Born(at);
   size_t bucket = 0;
-#pragma GCC unroll 8
   for (const double bound : bounds) bucket += value > bound ? 1 : 0;
   histogram.buckets[bucket] += count;
   histogram.sum += value * static_cast<double>(count);

@@ -55,7 +55,6 @@ Cause Classifier::Classify(const Record& record) {
       formats_.ReadHeaders(fields()[Field::kHeaders].text, fields());
   }
   ReadStatus();
-#pragma GCC unroll 16
   for (const auto rule : kRules) {
     if (const Decision decision = (this->*rule)()) return *decision;
   }

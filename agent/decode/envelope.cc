@@ -196,7 +196,6 @@ std::optional<ContainerPart> ParseCri(std::string_view line, Envelope& envelope)
 }
 
 [[gnu::flatten]] std::string_view RemoveTextEnvelopes(std::string_view line, Envelope& envelope) {
-#pragma GCC unroll 8
   for (const auto unwrap : kTextEnvelopes) {
     if (line.starts_with('{')) break;
     line = unwrap(line, envelope);

@@ -91,7 +91,6 @@ std::string_view SamplingThreshold(std::string_view trace_state) {
 SpanFacts::SpanFacts(const OtlpRecord& span) {
   for (const OtlpAttribute& attribute :
        std::span(span.attributes).subspan(span.resource_attributes)) {
-#pragma GCC unroll 32
     for (const auto& [key, fact] : kFactKeys) {
       // Of a whole URL and a path, the longer is the URL.
       if (attribute.key == key && attribute.text.size() > (this->*fact).size())

@@ -76,7 +76,6 @@ bool EqualsFolded(std::string_view left, std::string_view right) {
 }  // namespace
 
 Kind ParseKind(std::string_view text) {
-#pragma GCC unroll 16
   for (const auto& [name, kind] : kKindNames) {
     if (text == name) return kind;
   }

@@ -56,7 +56,6 @@ bool HasStem(std::string_view line) {
     const Bytes first = lower_case_at(at);
     const Bytes second = lower_case_at(at + 1);
     const Bytes third = lower_case_at(at + 2);
-#pragma GCC unroll 8
     for (const std::string_view stem : kStems) {
       found |= (first == static_cast<signed char>(stem[0])) &
                (second == static_cast<signed char>(stem[1])) &
