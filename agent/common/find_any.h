@@ -9,6 +9,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "common/text.h"
+
 namespace throttlewatch {
 namespace find_any_detail {
 
@@ -35,7 +37,7 @@ inline Halves Compare(Halves text) {
 
 template <char... kWanted>
 inline bool HasAnyOf(std::string_view text) {
-  using namespace find_any_detail;
+  using find_any_detail::Compare, find_any_detail::Halves, find_any_detail::Load;
   // Loads from both ends of the text overlap in the middle, so that none reads past its end.
   Halves found{};
   if (text.size() >= sizeof(Halves)) {
@@ -48,8 +50,8 @@ inline bool HasAnyOf(std::string_view text) {
     found = Compare<kWanted...>(
         Halves{Load<uint64_t>(text.begin()), Load<uint64_t>(text.end() - sizeof(uint64_t))});
   } else {
-    return std::any_of(text.begin(), text.end(), [](unsigned char c) {
-      return ((kWanted == ' ' ? c <= ' ' : c == kWanted) || ...);
+    return std::any_of(text.begin(), text.end(), [](char c) {
+      return ((kWanted == ' ' ? IsBlank(c) : c == kWanted) || ...);
     });
   }
   return (found[0] | found[1]) != 0;
@@ -58,7 +60,7 @@ inline bool HasAnyOf(std::string_view text) {
 // The first of `kWanted` from `at` on, or else `end`. It reads up to 15 bytes past `end`.
 template <char... kWanted>
 inline const char* FindAnyOf(const char* at, const char* end) {
-  using namespace find_any_detail;
+  using find_any_detail::Compare, find_any_detail::Halves, find_any_detail::Load;
   static_assert(std::endian::native == std::endian::little);
   for (; at < end; at += sizeof(Halves)) {
     const Halves found = Compare<kWanted...>(Load<Halves>(at));

@@ -30,7 +30,7 @@ class TextStream {
 
   using Held = std::pair<Field, std::string>;
 
-  Role Next(const OwnText& line);
+  Role Next(const OwnText& own);
 
   // The next three let the line filter leave out most calls of Next. Outside a traceback, a line
   // that BeginsAfresh makes the stream forget all about the lines before it, except their time.
