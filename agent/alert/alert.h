@@ -9,6 +9,7 @@
 #include "alert/alert_labels.h"
 #include "common/number.h"
 #include "common/time.h"
+#include "count/window.h"
 
 namespace throttlewatch {
 
@@ -23,6 +24,9 @@ inline constexpr const char* kTestAlert = "ThrottlewatchTest";
 
 // What a person needs in order to act, as of the last evaluation.
 struct Evidence {
+  // kUnknown if there were no requests.
+  double Ratio() const { return Share{requests, refused}.Ratio(); }
+
   double requests = 0;
   double refused = 0;
   double threshold = kUnknown;  // unknown if the ratio is

@@ -87,8 +87,8 @@ class Examiner {
   }
 
   Condition JudgeRatio(const Evidence& evidence, double threshold) const {
-    const double ratio = evidence.requests > 0 ? evidence.refused / evidence.requests : 0;
-    if (ratio > threshold && evidence.refused >= options_.min_refusals) return Condition::kMet;
+    const double ratio = evidence.Ratio();
+    if (options_.IsBreached(threshold, ratio, evidence.refused)) return Condition::kMet;
     return ratio > threshold / 2 ? Condition::kNear : Condition::kClear;
   }
 

@@ -8,6 +8,12 @@
 namespace throttlewatch {
 
 struct AlertOptions {
+  // Whether a ratio is over `threshold`, which is `warning` or `critical`. It also takes a few
+  // refusals, so that one refusal among a quiet caller's ten requests pages nobody.
+  bool IsBreached(double threshold, double ratio, double refusals) const {
+    return ratio > threshold && refusals >= min_refusals;
+  }
+
   double warning = 0.01;
   double critical = 0.05;
   double min_refusals = 3;

@@ -17,9 +17,9 @@ std::string Whole(double count) {
   return FormatCount(static_cast<uint64_t>(std::min(count, 1e18)));
 }
 
-double RatioOf(const Evidence& evidence) {
-  return Known(evidence.threshold) && evidence.requests > 0 ? evidence.refused / evidence.requests
-                                                            : 0;
+// 0 for an alert that is not about a ratio, or that has no traffic left to measure.
+double RatioOrZero(const Evidence& evidence) {
+  return Known(evidence.threshold) && Known(evidence.Ratio()) ? evidence.Ratio() : 0;
 }
 
 // Someone will paste the command that it is put in.
@@ -83,9 +83,8 @@ std::string PlainSummary(const Alert& alert) {
     return fmt::format("throttlewatch {} stuck reading {}", verb, alert.Label("input"));
   if (alert.Is(kProviderRatioHigh)) {
     const uint64_t count = alert.evidence.service_count;
-    return fmt::format(
-        "{}{} {} refusing {}", alert.Label("provider"), OtherLabels(alert), verb,
-        is_over ? "several services" : fmt::format("{} service{}", count, count == 1 ? "" : "s"));
+    return fmt::format("{}{} {} refusing {}", alert.Label("provider"), OtherLabels(alert), verb,
+                       is_over ? "several services" : Plural(count, "service"));
   }
   const std::string who = alert.Label("service") + OtherLabels(alert);
   if (alert.Is(kOutOfCreditAlert))
@@ -154,10 +153,11 @@ std::string Figures(const Alert& alert) {
         Whole(evidence.refused), window);
   }
   const bool is_of_apis = alert.Is(kServiceRatioHigh) && evidence.callers_refused > 1;
-  return fmt::format(
-      "{} refused: {}{} (threshold {:g}%).{}", FormatPercent(RatioOf(evidence), evidence.threshold),
-      counts, is_of_apis ? fmt::format(", on {} APIs", evidence.callers_refused) : "",
-      evidence.threshold * 100, alert.Is(kProviderRatioHigh) ? " " + WhoIsAffected(alert) : "");
+  return fmt::format("{} refused: {}{} (threshold {:g}%).{}",
+                     FormatPercent(RatioOrZero(evidence), evidence.threshold), counts,
+                     is_of_apis ? fmt::format(", on {} APIs", evidence.callers_refused) : "",
+                     evidence.threshold * 100,
+                     alert.Is(kProviderRatioHigh) ? " " + WhoIsAffected(alert) : "");
 }
 
 std::string Details(const Alert& alert) {
@@ -230,7 +230,8 @@ std::vector<const Alert*> WorstFirst(const Alerts& alerts) {
   }
   const auto weight = [](const Alert* alert) {
     return std::tuple(alert->firing(), !alert->withheld, alert->critical(),
-                      alert->Is(kLimitLowered), RatioOf(alert->evidence), alert->evidence.refused);
+                      alert->Is(kLimitLowered), RatioOrZero(alert->evidence),
+                      alert->evidence.refused);
   };
   std::stable_sort(shown.begin(), shown.end(),
                    [&](const Alert* a, const Alert* b) { return weight(a) > weight(b); });

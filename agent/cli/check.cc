@@ -2,7 +2,6 @@
 
 #include <iostream>
 #include <memory>
-#include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/log_flags.h"
@@ -14,6 +13,7 @@
 #include "input/file/log_file.h"
 #include "notify/receiver.h"
 #include "offline/logs/log_reader.h"
+#include "offline/print/json.h"
 #include "offline/print/table.h"
 
 namespace throttlewatch {
@@ -49,21 +49,19 @@ void CheckConfig(const CheckFlags& flags, const Config& config) {
   }
   ReceiversTls(config.alerts);
   Table table({Table::kLeft, Table::kLeft});
-  auto inputs = nlohmann::ordered_json::array();
+  auto inputs = Json::array();
   for (const InputConfig& input : config.inputs) {
     if (input.pattern == kStdin) continue;
     uint64_t files = 0;
     for (const std::string& path : Expand(input.pattern, input.excludes).paths)
       files += StatFile(path) ? 1U : 0U;
     inputs.push_back({{"path", input.pattern}, {"files", files}});
-    table.Add({input.pattern, files == 0 ? "no file yet"
-                                         : FormatCount(files) + (files == 1 ? " file" : " files")});
+    table.Add({input.pattern, files == 0 ? "no file yet" : Plural(files, "file")});
   }
   for (const JournalConfig& journal : config.journals) table.Add({journal.selection.Name(), ""});
   if (flags.json) {
-    const nlohmann::ordered_json out = {
-        {"ok", true}, {"config_file", config.path}, {"inputs", inputs}};
-    std::cout << out.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) << '\n';
+    const Json out = {{"ok", true}, {"config_file", config.path}, {"inputs", inputs}};
+    std::cout << JsonText(out);
   } else {
     std::cout << Printable(flags.config_file) << " is valid\n" << table.Render();
   }

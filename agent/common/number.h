@@ -16,6 +16,15 @@ inline constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
 
 inline bool Known(double value) { return !std::isnan(value); }
 
+// A count as a real number, for arithmetic.
+template <typename Count>
+double Real(Count count) {
+  return static_cast<double>(count);
+}
+
+// `some` divided by `all`, or kUnknown if there is nothing to divide by.
+inline double Quotient(double some, double all) { return all > 0 ? some / all : kUnknown; }
+
 // The whole of `text` as a finite number, or kUnknown.
 double ParseAnyNumber(std::string_view text);
 

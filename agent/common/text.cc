@@ -68,6 +68,12 @@ bool MatchesPattern(std::string_view pattern, std::string_view text) {
 
 std::string FormatCount(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
+std::string Plural(uint64_t count, std::string_view noun, std::string_view nouns) {
+  if (count == 1) return fmt::format("1 {}", noun);
+  return nouns.empty() ? fmt::format("{} {}s", FormatCount(count), noun)
+                       : fmt::format("{} {}", FormatCount(count), nouns);
+}
+
 std::string ListWords(std::span<const std::string> names, size_t most, size_t count) {
   count = std::max(count, names.size());
   const size_t listed = std::min(names.size(), most);

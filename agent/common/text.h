@@ -85,6 +85,9 @@ bool MatchesPattern(std::string_view pattern, std::string_view text);
 // "1,234,567".
 std::string FormatCount(uint64_t count);
 
+// "1 line", "1,200 lines". Give `nouns` if the plural is not made by adding an s.
+std::string Plural(uint64_t count, std::string_view noun, std::string_view nouns = {});
+
 // "a, b and c", or past `most` names, "a, b and 2 more". `count` includes any that `names` lacks.
 std::string ListWords(std::span<const std::string> names, size_t most, size_t count = 0);
 

@@ -10,6 +10,7 @@
 #include "common/glob.h"
 #include "common/number.h"
 #include "common/text.h"
+#include "common/whole_file.h"
 #include "config/odd_spaces.h"
 #include "config/settings.h"
 #include "input/file/log_file.h"
@@ -17,18 +18,20 @@
 namespace throttlewatch {
 namespace {
 
-std::string ReadSmallFile(const std::string& path) {
+// Reads a config, or a file that a config names. Throws UserError.
+std::string ReadSettingsFile(const std::string& path) {
   constexpr size_t kMostBytes = size_t{1} << 20;
-  const auto info = StatFile(path);
-  const auto file = info ? LogFile::Open(path) : nullptr;
-  if (file == nullptr) {
-    throw UserError(errno == EISDIR || errno == ESPIPE
-                        ? fmt::format("{} is not a regular file", path)
-                        : DescribeReadError(path, errno));
+  // A pipe could not be read again at a reload, and opening one may hang.
+  if (!StatFile(path) && (errno == EISDIR || errno == ESPIPE)) {
+    throw UserError(fmt::format("{} is not a regular file", path));
   }
-  if (info->version.size > kMostBytes)
-    throw UserError(fmt::format("{} is larger than 1 MiB", path));
-  return file->ReadAt(0, info->version.size);
+  try {
+    return ReadWholeFile(path, kMostBytes);
+  } catch (const std::system_error& error) {
+    const int code = error.code().value();
+    throw UserError(code == EFBIG ? fmt::format("{} is larger than 1 MiB", path)
+                                  : DescribeReadError(path, code));
+  }
 }
 
 size_t EditDistance(std::string_view a, std::string_view b) {
@@ -47,7 +50,7 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 }  // namespace
 
 YamlValue YamlValue::Load(const std::string& file) {
-  const std::string text = ReadSmallFile(file);
+  const std::string text = ReadSettingsFile(file);
   RejectOddSpaces(text, file);
   return Parse(text, file);
 }
@@ -157,9 +160,9 @@ Duration YamlValue::Span(Duration least, Duration most) const {
 std::string YamlValue::FileContents() const {
   if (Contains(Text(), "://")) Fail("expected a file's path, not a URL");
   const std::string path = Path();
-  const std::string bytes = As([&](const std::string&) { return ReadSmallFile(path); });
-  const std::string_view text =
-      Trim(std::string_view(bytes).substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  const std::string bytes = As([&](const std::string&) { return ReadSettingsFile(path); });
+  const std::string_view text = Trim(std::string_view(bytes).substr(
+      bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
   if (text.empty() || Contains(text, "\n"))
     Fail(fmt::format("{} must hold exactly one line", path));
   return std::string(text);

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "common/number.h"
@@ -80,9 +81,16 @@ struct Caller : Row {
     return requests == 0 && retries == 0 && retries_exhausted == 0 && tokens == 0;
   }
 
+  // The share of its requests that were refused. It is kUnknown if there were no requests, and also
+  // if the caller logs only its failures, since it would then always seem to be at 100%.
+  double RefusalRatio(const Share& refusals) const {
+    return ratio_known ? refusals.Ratio() : kUnknown;
+  }
+  double RefusalRatio() const { return RefusalRatio({Real(requests), Real(rate_limited)}); }
+
   uint64_t requests = 0;
   uint64_t rate_limited = 0;
-  bool ratio_known = false;
+  bool ratio_known = false;        // it logs successes too
   bool has_library_lines = false;  // so an attempt may have records of two kinds
   bool name_has_path = false;
   // False for a row that was saved before there were quota labels, until its next line.
@@ -119,6 +127,13 @@ struct Caller : Row {
   Window alerting;                           // as long as the config says
   Window history{std::chrono::minutes(30)};  // for the status page
 };
+
+// The order in which the commands list callers: the most refusals first, then the most requests,
+// and then by name.
+inline bool IsRefusedMore(const Caller& a, const Caller& b) {
+  return std::tie(b.rate_limited, b.requests, a.service, a.name, a.labels) <
+         std::tie(a.rate_limited, a.requests, b.service, b.name, b.labels);
+}
 
 struct Queue : Row {
   bool IsFresh(Time now) const { return now <= last_seen + std::chrono::minutes(15); }

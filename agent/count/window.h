@@ -5,17 +5,19 @@
 #include <array>
 #include <cstdint>
 
+#include "common/number.h"
 #include "common/time.h"
 
 namespace throttlewatch {
 
-// Of `all` requests or look-ups, `some` were refused, or hit.
+// A part of a whole: `some` refusals among `all` requests, or `some` hits among `all` look-ups.
 struct Share {
   double all = 0;
   double some = 0;
 
-  // Only if `all` is not 0.
-  double Ratio() const { return some / all; }
+  // From 0 to 1, or kUnknown if `all` is 0. The cap is needed because a refusal may be logged after
+  // its request, and so stay in a window that the request has already left.
+  double Ratio() const { return std::min(Quotient(some, all), 1.0); }
 };
 
 struct Window {

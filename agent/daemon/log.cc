@@ -8,8 +8,7 @@
 
 #include <array>
 #include <cstdlib>
-#include <iomanip>
-#include <sstream>
+#include <nlohmann/json.hpp>
 
 #include "common/text.h"
 
@@ -70,10 +69,8 @@ void Log::Write(Level level, const std::string& message) {
 
 void Log::Print(Level level, std::string_view printable) {
   if (!use_json_) return text_->log(LibraryLevel(level), spdlog::string_view_t(printable));
-  // With control characters already spelt out, only quotes and backslashes need escaping.
-  std::ostringstream quoted;
-  quoted << std::quoted(printable);
-  json_->log(LibraryLevel(level), spdlog::string_view_t(quoted.str()));
+  const std::string quoted = nlohmann::json(printable).dump();
+  json_->log(LibraryLevel(level), spdlog::string_view_t(quoted));
 }
 
 }  // namespace throttlewatch

@@ -10,19 +10,9 @@ namespace {
 
 using enum MetricType;
 
-template <typename Number>
-double Real(Number number) {
-  return static_cast<double>(number);
-}
-
 std::string CodeLabel(int code) {
   if (code == CodeCount::kUnknownCode) return std::string(kUnknownLabel);
   return code == CodeCount::kOtherCodes ? "other" : std::to_string(code);
-}
-
-void RatioGauge(Samples& out, const Window& window) {
-  const Share share = window.Sum(out.now());
-  if (share.all > 0) out.Gauge(std::min(share.Ratio(), 1.0));
 }
 
 template <typename Value>
@@ -78,7 +68,7 @@ constexpr auto kCatalogue = std::to_array<Metric>({
      }},
     {"throttlewatch_rate_limited_ratio", kGauge, "Refused attempts over all, on this host in the last 5 minutes.",
      +[](Samples& out, const Caller& caller) {
-       if (caller.ratio_known) RatioGauge(out, caller.recent);
+       out.Gauge(caller.RefusalRatio(caller.recent.Sum(out.now())));
      }},
     {"throttlewatch_ratio_known", kGauge, "0 while the caller has logged only failures, else 1.",
      +[](Samples& out, const Caller& caller) { out.Gauge(Real(caller.ratio_known)); }},
@@ -134,7 +124,7 @@ constexpr auto kCatalogue = std::to_array<Metric>({
        out.Counter(cache.misses, {"result", "miss"});
      }},
     {"throttlewatch_cache_hit_ratio", kGauge, "Hits over look-ups, on this host in the last 5 minutes.",
-     +[](Samples& out, const Cache& cache) { RatioGauge(out, cache.recent); }},
+     +[](Samples& out, const Cache& cache) { out.Gauge(cache.recent.Sum(out.now()).Ratio()); }},
 
     {"throttlewatch_lines_total", kCounter, "Records read, by what became of them.",
      +[](Samples& out) {

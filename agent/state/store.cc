@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "common/whole_file.h"
 #include "input/file/log_file.h"
 
 namespace throttlewatch {
@@ -24,20 +25,6 @@ bool IsAt(const Descriptor& folder, const std::string& path) {
   struct stat named {};
   return fstat(folder.get(), &held) == 0 && stat(path.c_str(), &named) == 0 &&
          held.st_dev == named.st_dev && held.st_ino == named.st_ino;
-}
-
-// Throws std::system_error.
-std::string ReadWholeFile(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  Require(static_cast<bool>(file));
-  std::string bytes;
-  std::array<char, 16384> piece{};
-  while (true) {
-    const ssize_t got = pread(file.get(), piece.data(), piece.size(), std::ssize(bytes));
-    Require(got >= 0);
-    if (got == 0) return bytes;
-    bytes.append(piece.data(), static_cast<size_t>(got));
-  }
 }
 
 // What stays true of a state when more than its counters hold may have been shown.
@@ -114,6 +101,8 @@ std::optional<std::string> StateStore::Read(const std::string& path) const {
   constexpr auto kPause = std::chrono::milliseconds(250);
   for (int tries = 1;; ++tries) {
     try {
+      // Opening anything but a regular file could hang, as a pipe does.
+      Require(StatFile(path).has_value());
       return ReadWholeFile(path);
     } catch (const std::system_error& error) {
       const int code = error.code().value();

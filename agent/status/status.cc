@@ -15,9 +15,11 @@ using Json = nlohmann::ordered_json;
 
 Json Count(double count) { return static_cast<uint64_t>(std::min(count, 1e18)); }
 Json Moment(Time time) { return time == kNoTime ? Json() : Json(FormatTime(time)); }
-// The library writes kUnknown as null.
-double RatioOrUnknown(const Share& share) {
-  return share.all > 0 ? std::min(share.Ratio(), 1.0) : kUnknown;
+
+// Text from logs may not be UTF-8. The library writes kUnknown as null.
+std::string OneLine(const Json& json) {
+  constexpr int kNoIndent = -1;
+  return json.dump(kNoIndent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
 Json AlertJson(const Alert& alert) {
@@ -54,7 +56,7 @@ Json CallerJson(const Caller& caller, const Share& share, Time now) {
                {"api", caller.name},
                {"labels", std::map(caller.labels.begin(), caller.labels.end())},
                {"ratio_known", caller.ratio_known},
-               {"ratio", caller.ratio_known ? RatioOrUnknown(share) : kUnknown},
+               {"ratio", caller.RefusalRatio(share)},
                {"recent_requests", Count(share.all)},
                {"recent_rate_limited", Count(share.some)},
                {"requests", caller.requests},
@@ -88,9 +90,8 @@ std::string CallersJson(const View& view) {
   // An unknown ratio ranks with a warning. The rest are in order of name, so that they stay put.
   const auto trouble = [&](const std::pair<const Caller*, Share>& item) {
     const auto& [caller, share] = item;
-    const double ratio = share.some == 0 || share.all == 0 ? 0
-                         : caller->ratio_known             ? share.Ratio()
-                                                           : view.alerts->warning;
+    double ratio = share.some == 0 || share.all == 0 ? 0 : caller->RefusalRatio(share);
+    if (!Known(ratio)) ratio = view.alerts->warning;
     return std::tuple(-ratio, share.all == 0, std::string_view(caller->service),
                       std::string_view(caller->name), caller->key);
   };
@@ -99,8 +100,7 @@ std::string CallersJson(const View& view) {
   std::string text = "[";
   for (size_t i = 0; i < callers.size(); ++i) {
     if (i > 0) text += ',';
-    text += CallerJson(*callers[i].first, callers[i].second, now)
-                .dump(-1, ' ', false, Json::error_handler_t::replace);
+    text += OneLine(CallerJson(*callers[i].first, callers[i].second, now));
   }
   return text + "]";
 }
@@ -139,7 +139,7 @@ std::string StatusJson(const View& view) {
     json["caches"].push_back({{"service", cache.service},
                               {"cache", cache.name},
                               {"recent_requests", Count(share.all)},
-                              {"hit_ratio", RatioOrUnknown(share)}});
+                              {"hit_ratio", share.Ratio()}});
   }
   for (const InputStatus& input : view.inputs) {
     json["inputs"].push_back({{"input", input.input},
@@ -162,7 +162,8 @@ std::string StatusJson(const View& view) {
   for (size_t i = 0; i < kResultNames.size(); ++i) {
     json["lines"][std::string(kResultNames[i])] = snapshot.totals.Lines(static_cast<Result>(i));
   }
-  std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  // The callers are already text, so they are put in before the object's closing brace.
+  std::string text = OneLine(json);
   text.pop_back();
   return text + R"(,"callers":)" + CallersJson(view) + "}\n";
 }

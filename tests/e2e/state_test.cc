@@ -118,6 +118,7 @@ TEST(State, SurvivesOneReadError) {
   CountFiveAndStop(dir);
   const Fault fault(dir, "one-read-error");
   EXPECT_EQ(Agent(dir, {"app.log"}, ProgramWithFaults()).Scrape().Sum("requests_total"), 5);
+  EXPECT_FALSE(std::filesystem::exists(dir / "fault-one-read-error")) << "no read failed";
 }
 
 TEST(State, IsSavedBetweenScrapesForADatagramButNotForAFile) {

@@ -48,11 +48,16 @@ off_t lseek(int fd, off_t offset, int whence) noexcept {
   return Real<off_t(int, off_t, int)>("lseek")(fd, offset, whence);
 }
 
-ssize_t pread(int fd, void* out, size_t size, off_t offset) {
+// The first file that the agent reads in this way is its config, or if it has none, its state.
+ssize_t read(int fd, void* out, size_t size) {
   if (unlink("fault-one-read-error") == 0) {
     errno = EIO;
     return -1;
   }
+  return Real<ssize_t(int, void*, size_t)>("read")(fd, out, size);
+}
+
+ssize_t pread(int fd, void* out, size_t size, off_t offset) {
   if (IsOn("fault-slow-reads")) usleep(kPauseMicroseconds);
   return Real<ssize_t(int, void*, size_t, off_t)>("pread")(fd, out, size, offset);
 }

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "common/glob.h"
+#include "common/text.h"
 
 namespace throttlewatch {
 
@@ -97,8 +98,7 @@ void Tailer::Poll(Time now) {
     const bool is_fresh = std::find(fresh.begin(), fresh.end(), status.input) != fresh.end();
     notices_(
         Level::kInfo,
-        fmt::format("following {} ({} file{}) {}", status.input, status.files,
-                    status.files == 1 ? "" : "s",
+        fmt::format("following {} ({}) {}", status.input, Plural(status.files, "file"),
                     !is_fresh             ? "from the saved position"
                     : options_.from_start ? "from the start"
                                           : "from the end: existing lines are history, and are not "

@@ -1,6 +1,5 @@
 #include "input/journal/entry_lines.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,12 +17,6 @@ constexpr uint64_t kLongestWaitMicroseconds = 60'000'000;
 // The second is for a line that was unfinished when journald saw another process write.
 bool IsCutByJournald(std::string_view line_break) {
   return line_break == "line-max" || line_break == "pid-change";
-}
-
-void AppendMember(std::string_view key, const std::string& text, std::string& line) {
-  if (text.empty()) return;
-  line.append(",\"").append(key).append("\":");
-  line += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace
@@ -101,14 +94,18 @@ void EntryLines::Finish() {
 
 void EntryLines::Write(const Entry& entry) {
   if (entry.message.size() > max_line_bytes_) return sink_.Oversized(place_);
-  line_.clear();
-  fmt::format_to(std::back_inserter(line_), R"({{"__REALTIME_TIMESTAMP":"{}")", entry.microseconds);
-  AppendMember("CONTAINER_NAME", entry.container, line_);
-  AppendMember("_SYSTEMD_USER_UNIT", entry.user_unit, line_);
-  AppendMember("_SYSTEMD_UNIT", entry.unit, line_);
-  AppendMember("SYSLOG_IDENTIFIER", entry.identifier, line_);
-  AppendMember("MESSAGE", entry.message, line_);
-  line_ += '}';
+  using Json = nlohmann::ordered_json;
+  Json object = {{"__REALTIME_TIMESTAMP", std::to_string(entry.microseconds)}};
+  const auto add = [&object](const char* key, const std::string& text) {
+    if (!text.empty()) object[key] = text;
+  };
+  add("CONTAINER_NAME", entry.container);
+  add("_SYSTEMD_USER_UNIT", entry.user_unit);
+  add("_SYSTEMD_UNIT", entry.unit);
+  add("SYSLOG_IDENTIFIER", entry.identifier);
+  add("MESSAGE", entry.message);
+  constexpr int kNoIndent = -1;
+  line_ = object.dump(kNoIndent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
   line_.reserve(line_.size() + kLinePadding);
   sink_.Line(line_, place_);
 }

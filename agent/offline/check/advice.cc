@@ -8,6 +8,7 @@
 #include "event/event.h"
 #include "offline/check/advisers.h"
 #include "offline/logs/log_reader.h"
+#include "offline/print/json.h"
 
 namespace throttlewatch {
 namespace {
@@ -96,9 +97,11 @@ Advice Advise(const Survey& survey) {
 
 std::string SuccessLine(std::string_view service, std::string_view api) {
   const bool is_example = api == kUnknownLabel;
-  return fmt::format(R"({{"event":"api_request","service":{},"api":{},"status":200}})",
-                     Quote(is_example && service == kUnknownLabel ? "my-service" : service),
-                     Quote(is_example ? "reports.create" : api));
+  const Json line = {{"event", "api_request"},
+                     {"service", is_example && service == kUnknownLabel ? "my-service" : service},
+                     {"api", is_example ? "reports.create" : api},
+                     {"status", 200}};
+  return JsonLine(line);
 }
 
 std::string Where(const Survey& survey, const Sighting& sighting) {

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "common/text.h"
 #include "offline/check/advice.h"
 #include "offline/check/setting.h"
+#include "offline/print/json.h"
 #include "offline/print/table.h"
 
 namespace throttlewatch {
@@ -65,19 +64,14 @@ std::string_view UnitName(double seconds) {
   return {};
 }
 
-double RatioOf(const Caller& caller) {
-  if (!caller.ratio_known || caller.requests == 0) return kUnknown;
-  return static_cast<double>(caller.rate_limited) / static_cast<double>(caller.requests);
-}
-
 std::string Headline(const Survey& survey) {
   uint64_t lines = 0;
   for (const Result result : kLineResults) lines += survey.snapshot.totals.Lines(result);
-  return fmt::format("{}: {} of {} {} counted\n",
+  return fmt::format("{}: {} of {} counted\n",
                      survey.files.size() == 1 ? Printable(survey.files.front())
-                                              : fmt::format("{} files", survey.files.size()),
+                                              : Plural(survey.files.size(), "file"),
                      FormatCount(survey.snapshot.totals.Lines(Result::kCounted)),
-                     FormatCount(lines), lines == 1 ? "line" : "lines");
+                     Plural(lines, "line"));
 }
 
 std::string CausesText(const Survey& survey) {
@@ -147,7 +141,7 @@ std::string CallersText(const std::vector<Caller>& callers) {
   for (const Caller& caller : std::span(callers).first(shown)) {
     std::string labels;
     for (const auto& [name, value] : caller.labels) labels += name + "=" + value + " ";
-    const double ratio = RatioOf(caller);
+    const double ratio = caller.RefusalRatio();
     table.Add({caller.service, caller.name, FormatCount(caller.requests),
                FormatCount(caller.rate_limited), Known(ratio) ? FormatPercent(ratio) : "unknown",
                FormatCount(caller.retries), labels});
@@ -196,7 +190,6 @@ std::string CheckText(const Survey& survey) {
 }
 
 std::string CheckJson(const Survey& survey) {
-  using Json = nlohmann::ordered_json;
   const auto or_null = [](std::string_view text) { return text.empty() ? Json() : Json(text); };
   Json out = {{"ok", CheckPassed(survey)}, {"files", survey.files}};
   for (const Result result : kLineResults) {
@@ -236,7 +229,7 @@ std::string CheckJson(const Survey& survey) {
                               {"labels", labels},
                               {"requests", caller.requests},
                               {"rate_limited", caller.rate_limited},
-                              {"ratio", RatioOf(caller)},  // unknown is written as null
+                              {"ratio", caller.RefusalRatio()},  // unknown is written as null
                               {"retries", caller.retries}});
   }
   for (const Feed& feed : Feeds(survey)) out["metrics"][std::string(feed.metric)] = feed.fed;
@@ -248,7 +241,7 @@ std::string CheckJson(const Survey& survey) {
                                {"format", or_null(finding.format)}});
   }
   out["config"] = or_null(advice.config);
-  return out.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return JsonText(out);
 }
 
 }  // namespace throttlewatch

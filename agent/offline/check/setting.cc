@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "common/text.h"
 #include "common/time.h"
+#include "offline/print/json.h"
 
 namespace throttlewatch {
 namespace {
@@ -75,9 +75,7 @@ std::string SettingsYaml(const std::vector<Setting>& settings,
   return renames.empty() ? yaml : yaml + "rename:\n" + renames;
 }
 
-std::string Quote(std::string_view text) {
-  return nlohmann::json(ValidUtf8(text)).dump(-1, ' ', true);
-}
+std::string Quote(std::string_view text) { return JsonLine(ValidUtf8(text)); }
 
 std::string YamlScalar(const std::string& text) {
   const bool plain = std::all_of(text.begin(), text.end(), [](char c) {

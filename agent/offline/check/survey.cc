@@ -54,10 +54,7 @@ class Surveyor final : private Inspector {
     survey_.snapshot = pipeline_.tally().Take(now_);
     std::vector<Caller>& callers = survey_.snapshot.callers;
     std::erase_if(callers, [](const Caller& caller) { return caller.IsEmpty(); });
-    std::sort(callers.begin(), callers.end(), [](const Caller& a, const Caller& b) {
-      return std::tie(b.rate_limited, b.requests, a.service, a.name, a.labels) <
-             std::tie(a.rate_limited, a.requests, b.service, b.name, b.labels);
-    });
+    std::sort(callers.begin(), callers.end(), IsRefusedMore);
     return std::move(survey_);
   }
 

@@ -20,7 +20,13 @@ Json JsonRow(const Row& row, std::string_view name_key) {
 }
 
 std::string JsonText(const Json& json) {
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  constexpr int kIndent = 2;
+  return json.dump(kIndent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+}
+
+std::string JsonLine(const Json& json) {
+  constexpr int kNoIndent = -1;
+  return json.dump(kNoIndent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
 
 }  // namespace throttlewatch

@@ -1,4 +1,4 @@
-// The parts that the JSON of `report`, `compare` and `trace` share. An unknown number is null.
+// The parts that the JSON output of all the commands shares. An unknown number is null.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -16,7 +16,9 @@ Json JsonTime(Time time);
 // `service`, the name under `name_key`, and `labels`.
 Json JsonRow(const Row& row, std::string_view name_key = "api");
 
-// In ASCII, so that no label can drive a terminal.
+// Both write ASCII, so that no label can drive a terminal. The first indents, and ends with a
+// newline.
 std::string JsonText(const Json& json);
+std::string JsonLine(const Json& json);
 
 }  // namespace throttlewatch

@@ -22,10 +22,6 @@ std::string Pace(double per_second) {
   return Amount(per_second * 3600) + "/h";
 }
 
-std::string Plural(uint64_t count, std::string_view noun) {
-  return Say("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
-}
-
 std::string Moment(Time time) {
   std::string text = FormatTime(std::chrono::floor<std::chrono::seconds>(time));
   text[text.find('T')] = ' ';

@@ -5,6 +5,8 @@
 
 #include <string>
 
+#include "common/number.h"
+#include "common/text.h"
 #include "count/snapshot.h"
 #include "event/event.h"
 
@@ -27,9 +29,6 @@ std::string Pace(double per_second);
 // "a minute", "in 10s"; "in each of the provider's windows" if the length is not known.
 std::string EachWindow(double seconds);
 
-// "1 line", "2 lines".
-std::string Plural(uint64_t count, std::string_view noun);
-
 // "2027-01-02 05:50:00", in UTC.
 std::string Moment(Time time);
 
@@ -44,13 +43,5 @@ std::string MoreInJson(size_t count, size_t shown);
 
 // The closing section of a command's text; empty if there are no notes.
 std::string NotesText(const std::vector<std::string>& notes);
-
-// kUnknown if there is nothing to divide by.
-inline double Quotient(double some, double all) { return all > 0 ? some / all : kUnknown; }
-
-template <typename Count>
-double Real(Count count) {
-  return static_cast<double>(count);
-}
 
 }  // namespace throttlewatch

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <deque>
-#include <nlohmann/json.hpp>
 
 #include "common/headers.h"
+#include "offline/print/json.h"
 #include "offline/print/table.h"
 
 namespace throttlewatch {
@@ -30,7 +30,7 @@ std::string QuotaCell(double amount) {
   return whole ? FormatCount(static_cast<uint64_t>(amount)) : fmt::format("{:g}", amount);
 }
 
-nlohmann::ordered_json ProbedNumber(double amount) {
+Json ProbedNumber(double amount) {
   if (!Known(amount)) return nullptr;
   if (amount == std::floor(amount) && amount < 1e18) return static_cast<uint64_t>(amount);
   return std::round(amount * 1000) / 1000;
@@ -106,7 +106,6 @@ std::string ProbeText(const ProbeResult& result, Time now) {
 }
 
 std::string ProbeJson(const ProbeResult& result, Time now) {
-  using Json = nlohmann::ordered_json;
   auto quotas = Json::array();
   for (const ProbedQuota& quota : result.quotas) {
     const bool resets = Known(quota.reset_after_seconds);
@@ -123,7 +122,7 @@ std::string ProbeJson(const ProbeResult& result, Time now) {
                     {"retry_after_seconds", ProbedNumber(result.retry_after_seconds)},
                     {"quotas", quotas},
                     {"error", answered ? Json() : Json(result.error)}};
-  return out.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+  return JsonText(out);
 }
 
 }  // namespace throttlewatch

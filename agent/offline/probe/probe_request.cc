@@ -1,14 +1,14 @@
 #include "offline/probe/probe_request.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <fstream>
-#include <iostream>
 
 #include "common/notice.h"
 #include "common/number.h"
+#include "common/whole_file.h"
 #include "http/tls.h"
 
 namespace throttlewatch {
@@ -20,20 +20,17 @@ bool IsHttpToken(std::string_view text) {
   });
 }
 
+// Its errors name the argument's place and not the path, which may be a mistyped secret.
 std::string ReadProbeFile(const std::string& path, const std::string& place) {
-  std::ifstream file;
-  if (path != "-") file.open(path, std::ios::binary);
-  std::istream& input = path == "-" ? std::cin : file;
-  std::string text(kMaxProbeFileBytes + 1, '\0');
-  if (input) input.read(text.data(), std::ssize(text));
-  if (input.fail() && !input.eof()) {
-    throw UserError(fmt::format("cannot read the file of {}: {}", place, ErrorText(errno)));
+  try {
+    return path == "-" ? ReadToEnd(STDIN_FILENO, kMaxProbeFileBytes)
+                       : ReadWholeFile(path, kMaxProbeFileBytes);
+  } catch (const std::system_error& error) {
+    throw UserError(
+        error.code().value() == EFBIG
+            ? fmt::format("the file of {} is larger than 8 MiB; use a smaller one", place)
+            : fmt::format("cannot read the file of {}: {}", place, error.code().message()));
   }
-  text.resize(input.gcount());
-  if (text.size() > kMaxProbeFileBytes) {
-    throw UserError(fmt::format("the file of {} is larger than 8 MiB; use a smaller one", place));
-  }
-  return text;
 }
 
 void AddProbeHeader(std::string_view line, const std::string& place, HeaderList& headers) {

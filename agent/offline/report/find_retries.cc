@@ -74,9 +74,8 @@ std::optional<Finding> RetryStorm(const Report& /*report*/, const CallerStudy& s
   if (!caller.ratio_known || worst.all < kFewestRequestsOfAStorm ||
       worst.Ratio() <= kRetryShareOfAStorm)
     return std::nullopt;
-  const std::string share =
-      Say("{} of its requests{} were retries. ", Percent(std::min(worst.Ratio(), 1.0)),
-          is_timed ? " in its worst 5 minutes" : "");
+  const std::string share = Say("{} of its requests{} were retries. ", Percent(worst.Ratio()),
+                                is_timed ? " in its worst 5 minutes" : "");
   for (const RetryFault& fault : {EarlyRetries(study), DelaysThatDoNotGrow(study)}) {
     if (!fault.evidence.empty()) return RetryFinding(study, fault, share);
   }

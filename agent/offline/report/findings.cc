@@ -120,11 +120,11 @@ class Diagnoser {
     const Bin bins = series.Sum(finding.began - series.step(),
                                 finding.ended == kNoTime ? Time::max() : finding.ended);
     const Share during = finding.trouble.value_or(Share{bins.all, bins.some});
-    const double ratio = std::fmax(study.Ratio(), Quotient(during.some, during.all));
+    const double ratio = std::fmax(study.caller.RefusalRatio(), Quotient(during.some, during.all));
     const double refused = std::max(Real(study.caller.rate_limited), during.some);
-    const bool is_critical = study.caller.ratio_known &&
-                             refused >= report_.thresholds.min_refusals &&
-                             ratio > report_.thresholds.critical;
+    const bool is_critical =
+        study.caller.ratio_known &&
+        report_.thresholds.IsBreached(report_.thresholds.critical, ratio, refused);
     return is_critical || finding.id == "out_of_credit" ? Severity::kCritical : Severity::kWarning;
   }
 

@@ -48,11 +48,6 @@ Row PoolName(const Row& caller) {
   return name;
 }
 
-bool IsRefusedMore(const Caller& a, const Caller& b) {
-  return std::tie(b.rate_limited, b.requests, a.service, a.name, a.labels) <
-         std::tie(a.rate_limited, a.requests, b.service, b.name, b.labels);
-}
-
 class Gatherer {
  public:
   explicit Gatherer(const TallyOptions& options)

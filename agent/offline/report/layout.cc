@@ -37,7 +37,7 @@ constexpr auto kInventory = std::to_array<InventoryColumn>({
     {"peak/s", [](auto&, auto& study) { return IfTimed(study, study.profile.peak_second.most()); },
      Amount},
     {"refused", [](auto&, auto& study) { return Real(study.caller.rate_limited); }, Amount},
-    {"ratio", [](auto&, auto& study) { return study.Ratio(); }, Percent},
+    {"ratio", [](auto&, auto& study) { return study.caller.RefusalRatio(); }, Percent},
     {"retry/call", [](auto&, auto& study) { return study.RetriesPerCall(); }, Amount},
     {"given up", [](auto&, auto& study) { return study.given_up; }, Amount},
     {"quota", [](auto& report, auto& study) { return report.QuotaUse(study); }, WholePercent},

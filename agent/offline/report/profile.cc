@@ -143,7 +143,8 @@ void Profile::CloseMinute() {
     if (std::abs(minute_ - its_minute) < std::ssize(last_minutes_))
       recent = {recent.all + share.all, recent.some + share.some};
   }
-  const bool is_worse = most_retries.all == 0 || recent.Ratio() > most_retries.Ratio();
+  const bool is_worse = most_retries.all == 0 || Quotient(recent.some, recent.all) >
+                                                     Quotient(most_retries.some, most_retries.all);
   if (recent.all >= kFewestRequestsOfAStorm && is_worse) most_retries = recent;
 }
 

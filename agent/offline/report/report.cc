@@ -96,10 +96,6 @@ void NoteBlindCallers(Report& report) {
 
 }  // namespace
 
-double CallerStudy::Ratio() const {
-  return caller.ratio_known ? Quotient(Real(caller.rate_limited), Real(caller.requests)) : kUnknown;
-}
-
 double CallerStudy::Retries() const {
   const bool would_show = profile.numbers_attempts || profile.traceable_refusals > 0;
   return caller.retries > 0 || would_show ? Real(caller.retries) : kUnknown;

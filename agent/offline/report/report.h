@@ -11,7 +11,6 @@ namespace throttlewatch {
 // One caller, or all of a pool's as if they were one.
 struct CallerStudy {
   // Each is kUnknown where the log cannot tell.
-  double Ratio() const;
   double Retries() const;
   double RetriesPerCall() const;
 

@@ -48,7 +48,7 @@ Json CallerJson(const Report& report, const CallerStudy& study) {
   Json json = JsonRow(caller);
   json["requests"] = caller.requests;
   json["rate_limited"] = caller.rate_limited;
-  json["ratio"] = JsonNumber(study.Ratio());
+  json["ratio"] = JsonNumber(study.caller.RefusalRatio());
   json["retries"] = caller.retries;
   json["retries_known"] = Known(study.Retries());
   json["early_retries"] = caller.early_retries;

@@ -17,7 +17,7 @@ std::string TotalsText(const Report& report) {
                          FormatCount(report.rate_limited));
   if (Known(report.ratio)) text += Say(" ({})", Percent(report.ratio));
   text += Known(report.retries)
-              ? Say(", {} {}", Amount(report.retries), report.retries == 1 ? "retry" : "retries")
+              ? ", " + Plural(static_cast<uint64_t>(report.retries), "retry", "retries")
               : ", retries unknown";
   if (report.early_retries > 0) text += Say(" ({} early)", FormatCount(report.early_retries));
   text += Known(report.given_up)
