@@ -18,11 +18,11 @@ constexpr auto kPollInterval = std::chrono::milliseconds(500);
 // After a wake-up, further writes gather for this long, so a trickle costs 50 reads a second and
 // not one for each line.
 constexpr auto kNap = std::chrono::milliseconds(20);
-// However busy the folders are, looking at them takes at most about one part in this many of a
-// core.
-constexpr int kPollThrift = 20;
-// While inotify can be trusted, polls are only a safety net, and take one part in this many.
-constexpr int kQuietPollThrift = 250;
+// After a scan, the next waits this many times as long as the scan took. So however busy the
+// folders are, scanning takes at most about 5% of a core.
+constexpr int kPauseFactor = 20;
+// The same while inotify reports every change. Scans are then only a safety net, and take 0.4%.
+constexpr int kQuietPauseFactor = 250;
 constexpr auto kLongestPollInterval = std::chrono::seconds(60);
 
 Steady::duration ThreadCpuTime() {
@@ -63,9 +63,10 @@ void FileInput::Poll() {
   const bool sees_every_change = Watch();
   tailer_.activity()->End();
   const auto end = Steady::now();
-  next_poll_allowed_ = end + std::min<Steady::duration>((end - start) * kPollThrift, kPollInterval);
+  next_poll_allowed_ =
+      end + std::min<Steady::duration>((end - start) * kPauseFactor, kPollInterval);
   const auto quiet_interval = std::clamp<Steady::duration>(
-      (ThreadCpuTime() - cpu_before) * kQuietPollThrift, kPollInterval, kLongestPollInterval);
+      (ThreadCpuTime() - cpu_before) * kQuietPauseFactor, kPollInterval, kLongestPollInterval);
   SchedulePoll(end + (sees_every_change ? quiet_interval : kPollInterval));
   if (!working_) Work();
 }
@@ -86,7 +87,8 @@ void FileInput::PollOften() {
   if (when < poll_timer_.expiry()) SchedulePoll(when);
 }
 
-// Returns whether every folder was being watched during the last poll, and shows all its changes.
+// Brings the inotify watches up to date. Returns whether inotify can be relied on: every folder was
+// already watched during the last scan, and none is on a network file system.
 bool FileInput::Watch() {
   if (!inotify_) return false;
   std::set<std::string> folders = tailer_.Folders();

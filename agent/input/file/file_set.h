@@ -1,12 +1,12 @@
-// The files being followed, and their descriptors, of which it keeps at most `max_open`. One that
-// had to be closed is opened again by its path. Ingest thread only.
+// Holds the followed files, decides which is read next, and keeps at most `max_open` of them open.
+// A file that had to be closed is opened again by its path. Ingest thread only.
 #pragma once
 
-#include <algorithm>
 #include <deque>
 #include <functional>
 #include <map>
 #include <memory>
+#include <vector>
 
 #include "input/file/followed_file.h"
 
@@ -16,57 +16,53 @@ namespace throttlewatch {
 using SinkFactory =
     std::function<std::unique_ptr<LineSink>(const std::string& input, const std::string& name)>;
 
-struct Entry : FollowedFile {
-  using FollowedFile::FollowedFile;
-
-  uint64_t Lag() const {
-    return seen.version.size - std::min(seen.version.size, position().cursor.offset);
-  }
-
-  double next_turn = 0;  // the lowest in the queue is read next
-  std::string name;      // as a pattern matched it; empty once none does
-  FileInfo seen;         // at the last look
-  bool queued = false;
-  bool has_had_turn = false;
-  bool mismatch = false;      // a read found other bytes before the offset
-  bool watched = false;       // it has been seen since the agent started
-  bool out_of_sight = false;  // its path no longer leads to it
-  int error = 0;
-};
-
 class FileSet {
  public:
   FileSet(size_t max_open, SinkFactory sinks) : max_open_(max_open), sinks_(std::move(sinks)) {}
 
-  // Follows a file from `position`. No other entry may have its id. `file` may be null.
-  Entry& Add(Position position, const std::string& name, std::unique_ptr<LogFile> file);
-  Position Remove(Entry& entry);
+  // Follows an open file from `position`. Messages call it `name`. No other followed file may have
+  // the same id.
+  FollowedFile& Add(Position position, const std::string& name, std::unique_ptr<LogFile> file);
 
-  Entry* Find(const FileId& id);
-  Entry* FindByPath(const std::string& path);
-  void SetPath(Entry& entry, const std::string& path);
+  // Follows a position whose file the next scan has to find.
+  FollowedFile& AddUnconfirmed(const Position& position) {
+    return Add(position, position.path, nullptr);
+  }
 
-  // A copy, so that entries may be added and removed on the way.
-  std::vector<Entry*> All() const;
+  // Destroys `followed`, and returns where reading it had got to.
+  Position Remove(FollowedFile& followed);
 
-  // Null, with errno set, if the entry's path cannot be read or no longer leads to its file.
-  LogFile* Open(Entry& entry);
+  FollowedFile* Find(const FileId& id) const;
+  FollowedFile* FindByPath(const std::string& path);
+  void SetPath(FollowedFile& followed, const std::string& path);
 
-  // The files with something to read take turns, but a log's older generation goes first.
-  void Enqueue(Entry& entry);
-  Entry* Dequeue();
+  // Returns a copy of the list, so that files may be added and removed while it is gone through.
+  std::vector<FollowedFile*> All() const;
+
+  // Opens the file, unless it is open. Null, with errno set, if the path cannot be read or no
+  // longer leads to this file.
+  LogFile* Open(FollowedFile& followed) { return OpenAt(followed, followed.position().path); }
+  LogFile* OpenAt(FollowedFile& followed, const std::string& path);
+
+  // The files that have something to read wait in a queue. Each is read for one turn at a time.
+  void Enqueue(FollowedFile& followed);
+  FollowedFile* Dequeue();
   bool HasQueued() const { return !queue_.empty(); }
 
  private:
-  void Attach(Entry& entry, std::unique_ptr<LogFile> file);
+  void Attach(FollowedFile& followed, std::unique_ptr<LogFile> file);
+  void CloseQuietestFile();
+  FollowedFile* TakeFairTurn();
+  FollowedFile* EarliestByLineTime(FollowedFile* chosen) const;
+  FollowedFile* OldestGenerationOf(FollowedFile* chosen) const;
 
   size_t max_open_;
   SinkFactory sinks_;
   size_t open_ = 0;
-  std::map<FileId, std::unique_ptr<Entry>> entries_;
+  std::map<FileId, std::unique_ptr<FollowedFile>> by_id_;
   std::map<std::string, FileId> by_path_;
-  std::deque<Entry*> queue_;
-  double turn_ = 0;
+  std::deque<FollowedFile*> queue_;
+  double turn_ = 0;  // the `next_turn` of the file that was last chosen
 };
 
 }  // namespace throttlewatch

@@ -1,80 +1,50 @@
-// Reads one generation of one log, from its position on. It keeps no text between turns: half a
-// line stays in the file until the rest comes. Ingest thread only.
+// A file that the tailer follows: its reader, and what the last scan found out about it. Ingest
+// thread only.
 #pragma once
 
-#include <memory>
+#include <algorithm>
+#include <string>
 
-#include "common/line_sink.h"
-#include "input/file/log_file.h"
-#include "input/file/position.h"
-#include "input/framer.h"
+#include "input/file/file_reader.h"
 
 namespace throttlewatch {
 
-class FollowedFile {
- public:
-  enum class Progress {
-    kMore,
-    kCaughtUp,
-    kMismatch,  // the file no longer has what was read from it: truncated, or its inode reused
-    kFailed,    // see file()->error()
-    kDamaged,   // given once for an archive; see file()->damage()
+struct FollowedFile : FileReader {
+  // Each scan works the state out afresh, in locate.cc. A usual life goes from top to bottom. The
+  // file stops being followed when a scan loses it, or when it has been quiet for its grace period
+  // in one of the last two states.
+  enum class State {
+    // Only its position is known, as after a restart. No scan has yet found it on disk, so anything
+    // may have happened to it in the meantime.
+    kUnconfirmed,
+    // An input's pattern matches it. This is the normal state of a live log.
+    kMatched,
+    // No pattern matches it, but its path is known: a.log has become a.log.1.
+    kUnmatched,
+    // It was deleted or moved to an unknown place, and is read through its open descriptor.
+    kOpenOnly,
   };
 
-  FollowedFile(Position position, std::unique_ptr<LineSink> sink)
-      : position_(std::move(position)), sink_(std::move(sink)) {}
+  using FileReader::FileReader;
 
-  // The size of `buffer` for Read.
-  static size_t BufferBytes(size_t max_line_bytes) {
-    return kFingerprintBytes + max_line_bytes + kTurnBytes;
+  bool matched_by_glob() const { return state == State::kMatched; }
+
+  uint64_t UnreadBytes() const {
+    return last_seen.version.size - std::min(last_seen.version.size, position().cursor.offset);
   }
 
-  // Reads one turn's worth. It needs an open file.
-  Progress Read(ReadBuffer& buffer, size_t max_line_bytes, Time now);
+  State state = State::kUnconfirmed;
+  std::string matched_name;  // the path as the pattern gave it, which may be a link; for kMatched
+  FileInfo last_seen;        // as of the last scan
 
-  // Whether silence has lasted long enough that a Read would act on an unfinished line or record.
-  bool WantsSettling(Time now) const;
+  // What the last read met. The next scan acts on both.
+  bool content_changed = false;  // the bytes before the offset are not those that were read
+  int read_error = 0;
 
-  // Whether no length of silence would make a Read do anything.
-  bool IsSettled() const { return !WantsSettling(last_change_ + std::chrono::hours(1)); }
-
-  // Counts what is unfinished, because no more will come.
-  void Finish(ReadBuffer& buffer, size_t max_line_bytes);
-
-  // Moves to the end of the file's last whole line, counting nothing.
-  void SkipHistory(size_t max_line_bytes);
-
-  Position& position() { return position_; }
-  const Position& position() const { return position_; }
-  LogFile* file() { return file_.get(); }
-  void SetFile(std::unique_ptr<LogFile> file) { file_ = std::move(file); }
-  Time reached() const { return sink_->reached(); }
-  Time last_change() const { return last_change_; }
-  void MarkChanged(Time now) { last_change_ = now; }
-
- private:
-  enum class Rest { kWait, kTakeIfWhole, kTake };
-
-  Progress ReadTurn(ReadBuffer& buffer, size_t max_line_bytes, Rest rest_policy);
-  size_t BytesBeforeZeros(std::string_view bytes, uint64_t start, size_t overlap, bool at_end);
-  void Replay(ReadBuffer& buffer, size_t max_line_bytes);
-
-  Position position_;
-  std::unique_ptr<LineSink> sink_;
-  std::unique_ptr<LogFile> file_;  // null while descriptors are short
-  bool replayed_ = false;
-  size_t rest_bytes_ = 0;  // of an unfinished last line
-  Time last_change_ = kNoTime;
-  Duration silence_acted_on_{};
-
-  // Zeros that reading has stopped at, because their bytes may be yet to come.
-  struct Zeros {
-    uint64_t offset = 0;
-    Time since = kNoTime;
-    std::optional<FileVersion> last_in;  // no text followed them in this version of the file
-  };
-  std::optional<Zeros> zeros_;
-  Time now_ = kNoTime;  // of the latest Read
+  // Its place in FileSet's queue of files to read.
+  bool queued = false;
+  bool has_had_turn = false;
+  double next_turn = 0;  // the lowest is read next
 };
 
 }  // namespace throttlewatch

@@ -19,7 +19,7 @@ uint64_t FirstLineHash(LogFile& file, uint64_t offset) {
 }
 
 std::vector<uint32_t> HashLines(std::string_view head) {
-  // A line that is still being written has no hash yet.
+  // A line that is still being written gets no hash yet, unless it looks like a whole JSON object.
   if (head.size() < kHeadBytes && !head.ends_with('}')) head = head.substr(0, head.rfind('\n') + 1);
   std::vector<uint32_t> hashes;
   while (!head.empty() && hashes.size() < kHeadLines) {
@@ -40,7 +40,7 @@ bool BeginsLike(const Position& position, std::string_view head) {
 
 void NoteHeadLines(Position& position, LogFile& file) {
   const auto lines = HashLines(file.Head(std::min<uint64_t>(position.cursor.offset, kHeadBytes)));
-  // The file may have been truncated since it was read.
+  // If the file has been truncated and refilled since it was read, its new lines must not be kept.
   if (lines.size() > position.head_lines.size() && AgreeSoFar(lines, position.head_lines)) {
     position.head_lines = lines;
   }

@@ -1,71 +1,44 @@
-// One look at the file system: matches what is there to what is followed, and decides what each
-// unknown file is. The inode nominates and the content confirms, so renames, copies, reused inodes
-// and archives all come down to one question: does this file go on from a known position?
+// One scan of the file system. It brings the set of followed files up to date, in five steps:
 //
-// What stays lost: lines written between logrotate's copy and its truncation that had not been
-// read, and generations that were deleted, or moved to another folder, while the agent was down.
+//   1. Expand the inputs' patterns (scan.cc).
+//   2. Find out what has become of each followed file (locate.cc). One that was removed or
+//      truncated is "lost", and only its position is kept.
+//   3. List the folders of logs that have just changed, to find rotations that no pattern matches
+//      (folder_search.cc). These, and the matches that are not followed, are the "unknown files".
+//   4. For each lost position, look for the unknown file that continues it (recovery.cc).
+//   5. Decide what each remaining unknown file is: a copy, history or a new log (adoption.cc).
+//
+// Inodes are reused, and copies and archives have new ones. So an inode only suggests which file to
+// try, and the file's content decides; see Position. Ingest thread only.
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "common/notice.h"
-#include "input/activity.h"
-#include "input/file/file_set.h"
-#include "input/file/ledger.h"
+#include "input/file/tailer_state.h"
 
 namespace throttlewatch {
 
-struct TailerOptions {
-  std::vector<std::string> patterns;                         // absolute
-  std::map<std::string, std::vector<std::string>> excludes;  // by pattern
-  bool from_start = false;
-  size_t max_line_bytes = size_t{1} << 20;
-  size_t max_open_files = 900;
-  Duration deleted_grace = std::chrono::seconds(5);
-  // A writer that was never told to reopen its log goes on writing to the renamed one.
-  Duration renamed_grace = std::chrono::hours(24);
-  std::function<int64_t()> file_clock_ns = FileClockNs;
-
-  const std::vector<std::string>& ExcludesOf(const std::string& pattern) const;
-};
-
-// What lasts from one scan to the next.
-struct Followed {
-  // A log whose siblings are searched for generations that were not seen under its own name.
-  struct Search {
-    std::string input;
-    Time until = kNoTime;  // set by the first search
-  };
-
-  FileSet files;
-  Ledger ledger;
-  std::map<std::string, int64_t> since_ns;  // by input
-  std::map<std::string, Search> searches;   // by origin
-  // By origin, for one scan: logs that another pattern followed before the inputs changed.
-  std::map<std::string, int64_t> inherited_since_ns;
-  uint64_t gaps = 0;
-  uint64_t revision = 0;
-  std::shared_ptr<Activity> activity = std::make_shared<Activity>();
-};
-
-struct ScanReport {
+// What a scan leaves for the tailer to do or to show.
+struct ScanResult {
   struct Problem {
     std::string input;
     std::string message;
-    bool is_error = true;  // a file that is not there yet is only waited for
+    bool is_error = true;  // false for a file that is not there yet, which is only waited for
 
     auto operator<=>(const Problem&) const = default;
   };
 
   std::set<Problem> problems;
-  std::set<std::string> undecided;  // empty files, which may be new logs or the start of a copy
-  std::vector<Entry*> finished;     // gone, and quiet for their grace
+  // The paths of empty rotations. When one is written to, another scan is needed.
+  std::set<std::string> awaiting_text;
+  // Files that no pattern matches and that have been quiet for their grace period.
+  std::vector<FollowedFile*> finished;
 };
 
-ScanReport Scan(const TailerOptions& options, Followed& followed, const NoticeSink& notices,
+ScanResult Scan(const TailerOptions& options, TailerState& state, const NoticeSink& notices,
                 Time now);
 
 }  // namespace throttlewatch

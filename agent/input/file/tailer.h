@@ -1,5 +1,6 @@
 // Follows files and globs through rotation and restarts, counting each line once. It has no timer
-// and no thread: its owner says when to look and when to read. Ingest thread only.
+// and no thread: its owner says when to scan and when to read, so tests control both. Ingest thread
+// only.
 #pragma once
 
 #include <set>
@@ -18,48 +19,52 @@ class Tailer {
   // Changes the inputs and graces. Files that are still wanted keep their positions.
   void SetOptions(TailerOptions options);
 
-  // Looks at the file system, and queues what has changed.
+  // Scans the file system, and queues the files that have changed.
   void Poll(Time now);
 
   // Queues the file at `path`, if it is followed.
   void Wake(const std::string& path);
 
-  // Reads one turn of one file.
+  // Reads up to kTurnBytes of the next file in the queue.
   void Turn(Time now);
 
-  bool HasBacklog() const { return followed_.files.HasQueued(); }
+  bool HasBacklog() const { return state_.files.HasQueued(); }
 
   // Whether a read met something that only Poll can sort out.
   bool wants_poll() const { return wants_poll_; }
 
-  // Whether only a change on disk could give Poll anything to do. Otherwise time alone may.
+  // Whether Poll has nothing to do until something changes on disk. If not, a timeout or a grace
+  // period is running, and Poll must be called regularly.
   bool is_settled() const { return is_settled_; }
 
-  // Where changes would be of interest.
+  // The folders to watch for changes.
   std::set<std::string> Folders() const;
 
   Positions Save() const;
   std::vector<InputStatus> Status() const;
-  // It names the input in hand from the start of SetOptions, Poll, Turn or Folders. The owner ends
-  // it.
-  const std::shared_ptr<Activity>& activity() const { return followed_.activity; }
+  // Says which input is being worked on, in case that work hangs. SetOptions, Poll, Turn and
+  // Folders set it, and the owner must call End on it when they have returned.
+  const std::shared_ptr<Activity>& activity() const { return state_.activity; }
 
-  // The count is of all the inputs' gaps, since it is saved with the positions.
-  uint64_t gaps() const { return followed_.gaps; }
-  void CountGap() { ++followed_.gaps; }
+  // How often lines may have been lost. The journal's gaps are counted here too, because the count
+  // is saved with the positions.
+  uint64_t gaps() const { return state_.gaps; }
+  void CountGap() { ++state_.gaps; }
 
   // Rises whenever Save would give something new.
-  uint64_t revision() const { return followed_.revision; }
+  uint64_t revision() const { return state_.revision; }
 
  private:
   void DropUnwanted();
+  void WarnOfNewProblems(const ScanResult& result);
+  void AnnounceInputs(const std::set<std::string>& new_inputs);
 
   TailerOptions options_;
   NoticeSink notices_;
-  Followed followed_;
+  TailerState state_;
   ReadBuffer buffer_;
-  ScanReport last_scan_;
-  std::set<std::string> announced_;  // inputs
+  ScanResult last_scan_;
+  std::set<std::string> announced_;  // the inputs whose start has been logged
   bool wants_poll_ = false;
   bool is_settled_ = false;
 };

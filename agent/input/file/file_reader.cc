@@ -1,25 +1,28 @@
-#include "input/file/followed_file.h"
+#include "input/file/file_reader.h"
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "common/hash.h"
 
 namespace throttlewatch {
 namespace {
 
-// A whole object with no newline is counted after this much silence.
+// A JSON object that is complete but has no newline is counted after this much silence.
 constexpr Duration kNewlinePatience = std::chrono::milliseconds(200);
-// An object that spans lines is given up after this much.
+// An object that spans lines and is still unfinished is given up after this much silence.
 constexpr Duration kRecordPatience = std::chrono::seconds(2);
-// Zeros with text after them are taken for a hole after this long.
+// Zeros that have text after them, and do not turn into text within this time, are skipped.
 constexpr Duration kZerosPatience = std::chrono::seconds(2);
-// Counting the lines of a longer history would slow start-up, only to number them in messages.
+// Lines that are skipped as history are counted, so that messages can give true line numbers. For
+// more history than this, that would slow start-up, so messages give a byte offset instead.
 constexpr uint64_t kMostHistoryToNumber = uint64_t{4} << 20;
 
 }  // namespace
 
-FollowedFile::Progress FollowedFile::Read(ReadBuffer& buffer, size_t max_line_bytes, Time now) {
+FileReader::Progress FileReader::Read(ReadBuffer& buffer, size_t max_line_bytes, Time now) {
+  assert(file_ != nullptr);
   const FileVersion version = file_->Stat().version;
   now_ = now;
   if (version != position_.version || last_change_ == kNoTime || last_change_ > now) {
@@ -27,12 +30,12 @@ FollowedFile::Progress FollowedFile::Read(ReadBuffer& buffer, size_t max_line_by
   }
   const Duration silence = now - last_change_;
   const uint64_t offset = position_.cursor.offset;
-  const bool in_head = position_.in_head() || position_.head_lines.empty();
+  const bool was_in_head = position_.may_be_in_banner() || position_.head_lines.empty();
   const Progress progress = ReadTurn(
       buffer, max_line_bytes, silence >= kNewlinePatience ? Rest::kTakeIfWhole : Rest::kWait);
   if (position_.cursor.offset != offset) {
     position_.read_modified_ns = file_->Stat().version.modified_ns;
-    if (in_head) NoteHeadLines(position_, *file_);
+    if (was_in_head) NoteHeadLines(position_, *file_);
   }
   if (progress != Progress::kCaughtUp) return progress;
   position_.version = version;
@@ -47,7 +50,7 @@ FollowedFile::Progress FollowedFile::Read(ReadBuffer& buffer, size_t max_line_by
                                                                        : progress;
 }
 
-bool FollowedFile::WantsSettling(Time now) const {
+bool FileReader::HasTimeoutDue(Time now) const {
   const auto due = [&](Duration patience) {
     return silence_acted_on_ < patience && now - last_change_ >= patience;
   };
@@ -57,11 +60,14 @@ bool FollowedFile::WantsSettling(Time now) const {
          ((cursor.record_start != cursor.offset || may_be_damaged) && due(kRecordPatience));
 }
 
-// On NFS a file's size can grow before its bytes arrive, and they read as zeros until they do. To
-// pass over them would lose their lines, and make the file seem another when they came. `bytes`
-// begin at `start`, and the first `overlap` of them have been read before.
-size_t FollowedFile::BytesBeforeZeros(std::string_view bytes, uint64_t start, size_t overlap,
-                                      bool at_end) {
+// Returns how many of `bytes` may be read now. They begin at the file offset `start`, and the first
+// `overlap` of them have been read before.
+//
+// On NFS, a file's size can grow before its new bytes arrive, and until then they read as zeros. To
+// read past those zeros would lose their lines. It would also put the zeros into the position's
+// hash, so that the file would seem to be a different one once the bytes had come.
+size_t FileReader::BytesBeforeZeros(std::string_view bytes, uint64_t start, size_t overlap,
+                                    bool at_end) {
   // Shorter runs inside a file are part of its text, as in UTF-16.
   static constexpr std::array<char, 16> kRun{};
   const std::optional<Zeros> earlier = std::exchange(zeros_, std::nullopt);
@@ -74,7 +80,8 @@ size_t FollowedFile::BytesBeforeZeros(std::string_view bytes, uint64_t start, si
   if (first == bytes.size() || (is_inside_hole && first != trailing)) return bytes.size();
 
   Zeros zeros = earlier && earlier->offset == start + first ? *earlier : Zeros{start + first, now_};
-  // A writer without O_APPEND leaves a hole at the start of a file that was truncated.
+  // Zeros at the very start need no wait. A writer without O_APPEND leaves them there when its file
+  // is truncated, because it goes on writing at its old offset.
   if (zeros.offset == 0 || std::chrono::abs(now_ - zeros.since) >= kZerosPatience) {
     const FileVersion version = file_->Stat().version;
     if (zeros.last_in != version && !file_->TextFrom(zeros.offset, kFingerprintBytes).empty()) {
@@ -86,10 +93,10 @@ size_t FollowedFile::BytesBeforeZeros(std::string_view bytes, uint64_t start, si
   return first;
 }
 
-// Each read begins with the bytes before the offset, so one system call both proves that this is
-// still the same log and fetches what is new in it.
-FollowedFile::Progress FollowedFile::ReadTurn(ReadBuffer& buffer, size_t max_line_bytes,
-                                              Rest rest_policy) {
+// Each read starts a little before the offset, and compares that overlap with the position's hash.
+// So one system call both checks that this is still the same log and fetches what is new in it.
+FileReader::Progress FileReader::ReadTurn(ReadBuffer& buffer, size_t max_line_bytes,
+                                          Rest rest_policy) {
   if (!replayed_) Replay(buffer, max_line_bytes);
   Cursor& cursor = position_.cursor;
   const size_t overlap = std::min<uint64_t>(cursor.offset, kFingerprintBytes);
@@ -110,6 +117,7 @@ FollowedFile::Progress FollowedFile::ReadTurn(ReadBuffer& buffer, size_t max_lin
     rest = {};
   }
   rest_bytes_ = rest.size();
+  assert(cursor.record_start <= cursor.offset);
 
   const std::string_view read = bytes.substr(0, cursor.offset - start);
   const std::string_view tail = read.substr(read.size() - std::min(read.size(), kFingerprintBytes));
@@ -118,14 +126,16 @@ FollowedFile::Progress FollowedFile::ReadTurn(ReadBuffer& buffer, size_t max_lin
     position_.first_line_hash = Hash(read.substr(0, std::min(read.find('\n'), kFingerprintBytes)));
   if (!at_end && rest.empty() && tail.find_first_not_of('\0') == std::string_view::npos &&
       cursor.record_start == cursor.offset) {
-    // What lies before the far end of a hole is NULs too, so the hash stays right.
+    // This is a hole in a sparse file, so jump to its end. The bytes before that end are zeros,
+    // like those just hashed, so the hash stays right.
     cursor.record_start = cursor.offset = file_->SkipHole(cursor.offset);
   }
   return at_end ? Progress::kCaughtUp : Progress::kMore;
 }
 
-// After a restart, gives the sink again the part of a record that it held when state was saved.
-void FollowedFile::Replay(ReadBuffer& buffer, size_t max_line_bytes) {
+// If state was saved in the middle of a record that spans lines, the sink lost the first lines of
+// it in the restart. This gives them to the sink again, muted so that nothing is counted twice.
+void FileReader::Replay(ReadBuffer& buffer, size_t max_line_bytes) {
   replayed_ = true;
   const uint64_t end = position_.cursor.offset;
   Cursor again{.offset = position_.cursor.record_start,
@@ -141,13 +151,13 @@ void FollowedFile::Replay(ReadBuffer& buffer, size_t max_line_bytes) {
   sink_->SetMuted(false);
 }
 
-void FollowedFile::Finish(ReadBuffer& buffer, size_t max_line_bytes) {
+void FileReader::Finish(ReadBuffer& buffer, size_t max_line_bytes) {
   if (file_ != nullptr && rest_bytes_ > 0) ReadTurn(buffer, max_line_bytes, Rest::kTake);
   sink_->Flush(true);
   position_.cursor.record_start = position_.cursor.offset;
 }
 
-void FollowedFile::SkipHistory(size_t max_line_bytes) {
+void FileReader::SkipHistory(size_t max_line_bytes) {
   const FileVersion version = file_->Stat().version;
   const bool numbered = version.size <= kMostHistoryToNumber;
   const size_t wanted =
