@@ -40,11 +40,12 @@ add_module(http USES common LIBRARIES OpenSSL::SSL ZLIB::ZLIB)
 add_module(alert USES common event count)
 add_module(notify USES common http alert LIBRARIES OpenSSL::SSL ${json})
 add_module(state USES common event input input/file count alert LIBRARIES zstd_library)
-add_module(metrics USES common event input count alert LIBRARIES prometheus_core)
-add_module(status USES common event count http alert metrics LIBRARIES ${json})
+add_module(view USES input count alert)
+add_module(metrics USES common event input count alert view LIBRARIES prometheus_core)
+add_module(status USES common event count http alert view metrics LIBRARIES ${json})
 add_module(config USES common event input input/file decode count http notify LIBRARIES yaml_cpp)
-add_module(daemon USES common input input/file input/journal otlp count http alert notify state metrics status config
-           LIBRARIES ${json})
+add_module(daemon USES common input input/file input/journal otlp count http alert notify state
+           view metrics status config LIBRARIES ${json})
 
 add_module(offline/print USES common event count LIBRARIES ${json})
 add_module(offline/logs USES common event input input/file input/journal decode count offline/print)

@@ -19,6 +19,7 @@
 #include "daemon/ticker.h"
 #include "http/listen.h"
 #include "http/server.h"
+#include "status/routes.h"
 
 namespace throttlewatch {
 namespace {
@@ -26,10 +27,14 @@ namespace {
 namespace asio = boost::asio;
 using namespace std::chrono_literals;
 
-// Between scrapes. It is for datagrams, OTLP and standard input, which cannot be read again.
-constexpr Duration kFleetingSaveInterval = 5s;
-// With no scraper, this bounds what a crash makes the agent read again.
+// Datagrams, OTLP and standard input cannot be read again after a crash, so they are saved this
+// soon even if no scrape comes.
+constexpr Duration kUnrepeatableLinesSaveInterval = 5s;
+// If nothing scrapes the agent, this bounds how much of its files it reads again after a crash.
 constexpr Duration kSaveInterval = 5min;
+
+// How long the first save may delay start-up.
+constexpr Duration kFirstSaveDeadline = 5s;
 
 // How long a stop may take if reading hangs, and if it does not.
 constexpr auto kStuckStopPatience = 2s;
@@ -44,7 +49,7 @@ class Agent {
  public:
   explicit Agent(const Flags& flags)
       : flags_(flags), started_with_(LoadConfig(flags)), log_(started_with_.log) {
-    // All that can refuse to start comes before anything is logged or changed.
+    // Every step that can fail comes first, so that a failed start logs and changes nothing.
     const Config& config = started_with_;
     WebGuard guard(config.web);
     WebGuard otlp_guard(config.otlp_access);
@@ -69,7 +74,7 @@ class Agent {
     alerting_.emplace(
         service_loop_, alerts, saved ? saved->alerts : AlertStatus{},
         saved ? saved->snapshot->taken_at : kNoTime, views,
-        [this](const auto& status) { PublishAlerts(status); }, log_.Sink());
+        [this](const auto& status) { publisher_->SetAlerts(status); }, log_.Sink());
     const DescriptorBudget budget = ClaimDescriptors();
     ingest_.emplace(ingest_loop_, config, std::move(saved), std::move(udp), budget.files,
                     log_.Sink());
@@ -87,12 +92,13 @@ class Agent {
   }
 
   void Run() {
-    // Until now these two ended the process, since the first look at the files may hang too.
+    // These are caught only from here on. The first scan of the files is in the constructor, and if
+    // that hangs, they must still end the process.
     signals_.add(SIGTERM);
     signals_.add(SIGINT);
     AwaitSignal();
-    using enum Publisher::SaveIf;
-    tickers_.emplace_back(service_loop_, kFleetingSaveInterval,
+    using enum SaveIf;
+    tickers_.emplace_back(service_loop_, kUnrepeatableLinesSaveInterval,
                           [this] { publisher_->Save(kLinesCouldBeLost); });
     tickers_.emplace_back(service_loop_, kSaveInterval,
                           [this] { publisher_->Save(kAnythingChanged); });
@@ -100,20 +106,21 @@ class Agent {
                           std::min<Duration>(started_with_.tally.forget_after / 2, 1min),
                           [this] { ingest_->Expire(); });
     if (const auto timeout = WatchdogTimeout()) {
-      // By way of both loops, so that it stops if either hangs. But a restart would not mend a dead
-      // mount, and would end the alert about it.
+      // The keep-alive passes through both loops, so systemd restarts the agent if either hangs.
+      // The exception is a dead mount: a restart would not mend that, and would end its alert.
       tickers_.emplace_back(service_loop_, *timeout / 3, [this] {
         asio::post(IsStuck() ? service_loop_ : ingest_loop_, [] { NotifySystemd("WATCHDOG=1"); });
       });
     }
-    publisher_->Request({.save_deadline = 5s}, [this](const auto& /*view*/) { BecomeReady(); });
+    publisher_->Request({.save_deadline = kFirstSaveDeadline},
+                        [this](const auto& /*view*/) { BecomeReady(); });
 
     std::thread service([this] { service_loop_.run(); });
     ingest_loop_.run();
     service_loop_.stop();
     service.join();
     ingest_->Drain();
-    ingest_->SetAlerts(alerting_->Status());
+    publisher_->SetAlerts(alerting_->Status());
     publisher_->Finish();
     stopped_.set_value();
     stop_guard_.join();
@@ -133,14 +140,6 @@ class Agent {
 
   bool IsStuck() const { return !ingest_->activity().StuckInput(500ms).empty(); }
 
-  // A change is saved at once, so that a crash does not repeat it.
-  void PublishAlerts(const std::shared_ptr<const AlertStatus>& status) {
-    publisher_->SetAlerts(status);
-    if (std::exchange(alerts_revision_, status->revision) != status->revision) {
-      publisher_->Save(Publisher::SaveIf::kAnythingChanged);
-    }
-  }
-
   void AwaitSignal() {
     signals_.async_wait([this](const boost::system::error_code& error, int signal) {
       if (error) return;
@@ -154,7 +153,8 @@ class Agent {
     });
   }
 
-  // A thread in a hung system call cannot be joined. The last save stands, as after a crash.
+  // A thread in a hung system call cannot be joined, so the process exits without it. The next
+  // start goes on from the last save, as after a crash.
   void ExitIfStopHangs() {
     const std::future<void> stopped = stopped_.get_future();
     if (stopped.wait_for(kStuckStopPatience) == std::future_status::ready) return;
@@ -215,7 +215,6 @@ class Agent {
   std::optional<Ingest> ingest_;
   std::optional<Publisher> publisher_;
   std::optional<Alerting> alerting_;
-  uint64_t alerts_revision_ = 0;
   std::optional<WebServer> server_;
   std::optional<WebServer> otlp_server_;
   std::list<Ticker> tickers_;

@@ -8,7 +8,7 @@
 
 #include "daemon/ticker.h"
 #include "notify/receiver.h"
-#include "status/routes.h"
+#include "view/view.h"
 
 namespace throttlewatch {
 

@@ -8,7 +8,7 @@
 namespace throttlewatch {
 namespace {
 
-// No pattern can be one of these: they are absolute.
+// These name inputs as patterns do. They cannot clash with one, since patterns are absolute paths.
 constexpr const char* kUdpInput = "udp";
 constexpr const char* kOtlpInput = "otlp";
 
@@ -78,8 +78,7 @@ void Ingest::ConfigurePipeline(const Config& config) {
 }
 
 void Ingest::OpenJournals(const Config& config, const std::vector<JournalPosition>& positions) {
-  for (const JournalInput& old : journals_)
-    ended_journals_revision_ += old.follower().revision() + 1;
+  if (!journals_.empty()) ++journal_reopenings_;
   journals_.clear();
   for (const JournalConfig& journal : config.journals) {
     const std::string name = journal.selection.Name();
@@ -176,48 +175,69 @@ InputTotals Ingest::CurrentTotals() {
   return totals;
 }
 
-// Standard input keeps no count of its own, so beside it any counted line may be one of these.
-uint64_t Ingest::FleetingCount() {
-  return CurrentTotals().udp_datagrams + otlp_exports_ +
-         (stdin_ ? pipeline_.tally().revision() : 0);
-}
-
-uint64_t Ingest::Revision() {
+Ingest::ChangeCounts Ingest::CurrentChanges() {
   const InputTotals totals = CurrentTotals();
-  uint64_t of_journals = ended_journals_revision_;
-  for (const JournalInput& journal : journals_) of_journals += journal.follower().revision();
-  return 1 + of_journals + alerts_->revision + pipeline_.tally().revision() + tailer_->revision() +
-         totals.gaps + totals.udp_datagrams + totals.udp_dropped;
+  ChangeCounts changes{.tally = pipeline_.tally().revision(),
+                       .files = tailer_->revision(),
+                       .gaps = totals.gaps,
+                       .journal_reopenings = journal_reopenings_,
+                       .datagrams = totals.udp_datagrams,
+                       .dropped_datagrams = totals.udp_dropped,
+                       .otlp_exports = otlp_exports_};
+  for (const JournalInput& journal : journals_) {
+    changes.journals.push_back(journal.follower().revision());
+  }
+  return changes;
 }
 
-Capture Ingest::Take(Audience audience, const std::function<bool(uint64_t)>& is_saved) {
+bool Ingest::Holds(SaveIf condition) {
+  if (condition == SaveIf::kNever) return false;
+  if (condition == SaveIf::kAlways) return true;
+  const ChangeCounts now = CurrentChanges();
+  const ChangeCounts& then = captured_changes_;
+  if (condition == SaveIf::kAnythingChanged) return now != then;
+  // Standard input keeps no count of its own, so while it is open, any line may have come from it.
+  return now.datagrams != then.datagrams || now.otlp_exports != then.otlp_exports ||
+         (stdin_ && now.tally != then.tally);
+}
+
+View Ingest::MakeView(std::shared_ptr<const Snapshot> snapshot) {
+  View view{.snapshot = std::move(snapshot),
+            .max_callers = max_callers_,
+            .inputs = tailer_->Status(),
+            .lines_by_input = pipeline_.lines_by_input(),
+            .config_path = config_path_,
+            .input_totals = CurrentTotals(),
+            .udp_address = udp_address_,
+            .reload_succeeded = reload_succeeded_,
+            .has_old_backlog = pipeline_.catch_up() && pipeline_.catch_up()->MayHaveOldLines()};
+  for (const JournalInput& journal : journals_) view.inputs.push_back(journal.Status());
+  return view;
+}
+
+Capture Ingest::Take(Audience audience, SaveIf condition) {
+  if (audience == Audience::kNobody && !Holds(condition)) return {};
   const auto start = std::chrono::steady_clock::now();
   const Time now = Now();
   Tally& tally = pipeline_.tally();
+  const bool is_scrape = audience == Audience::kScraper || audience == Audience::kPrometheus;
+  const auto snapshot = std::make_shared<const Snapshot>(
+      is_scrape ? tally.Take(now, audience == Audience::kPrometheus) : tally.Peek(now));
+
+  // This comes after the snapshot, because showing a new series to Prometheus is itself a change.
   Capture capture;
-  View& view = capture.view;
-  view.snapshot = std::make_shared<Snapshot>(
-      audience == Audience::kNoScraper ? tally.Peek(now)
-                                       : tally.Take(now, audience == Audience::kPrometheus));
-  view.max_callers = max_callers_;
-  view.inputs = tailer_->Status();
-  for (const JournalInput& journal : journals_) view.inputs.push_back(journal.Status());
-  view.lines_by_input = pipeline_.lines_by_input();
-  view.config_path = config_path_;
-  view.input_totals = CurrentTotals();
-  view.udp_address = udp_address_;
-  view.alerts = alerts_;
-  view.reload_succeeded = reload_succeeded_;
-  capture.revision = Revision();
-  if (!is_saved(capture.revision)) {
+  if (Holds(condition)) {
+    capture.has_changed = Holds(SaveIf::kAnythingChanged);
+    captured_changes_ = CurrentChanges();
     capture.state = std::make_shared<SavedState>(
-        SavedState{view.snapshot, tally.Recall(now), tailer_->Save(), view.input_totals});
+        SavedState{snapshot, tally.Recall(now), tailer_->Save(), CurrentTotals()});
     capture.state->positions.journals = JournalPositions();
-    fleeting_captured_ = FleetingCount();
   }
-  view.has_old_backlog = pipeline_.catch_up() && pipeline_.catch_up()->MayHaveOldLines();
-  view.snapshot_seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  if (audience != Audience::kNobody) {
+    capture.view = MakeView(snapshot);
+    capture.view->snapshot_seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
   return capture;
 }
 

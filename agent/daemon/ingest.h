@@ -1,5 +1,5 @@
-// The inputs and the pipeline that they feed, on the ingest loop. This is the one thread that
-// touches the tally; everyone else gets captures.
+// The inputs and the pipeline that they feed. It belongs to the ingest loop, which is the only
+// thread that touches the tally. Other threads get copies, called captures.
 #pragma once
 
 #include <boost/asio/io_context.hpp>
@@ -13,16 +13,33 @@
 #include "input/journal/journal_input.h"
 #include "input/stdin_input.h"
 #include "input/udp_input.h"
-#include "metrics/view.h"
 #include "state/format.h"
+#include "view/view.h"
 
 namespace throttlewatch {
 
-// Counters and the offsets that they belong to, from between two turns of reading.
+// Who will see a capture's counters.
+enum class Audience {
+  kNobody,      // the capture is only to be saved
+  kViewer,      // the status page and the agent's own alerts
+  kScraper,     // a client of /metrics, which may compute rates from the counters
+  kPrometheus,  // a scraper that has said it is Prometheus, and is shown each new series as zero
+};
+
+// When a capture includes state to save. Each condition holds whenever the one before it does.
+enum class SaveIf {
+  kNever,
+  kLinesCouldBeLost,  // lines have come that cannot be read again: UDP, OTLP or standard input
+  kAnythingChanged,
+  kAlways,
+};
+
+// A copy of the counters and of the offsets that they were read up to. It is made between two turns
+// of reading, so the two agree. That is what lets a restart count each line once.
 struct Capture {
-  View view;
-  std::shared_ptr<SavedState> state;  // if it was asked for
-  uint64_t revision = 0;
+  std::optional<View> view;           // empty for Audience::kNobody
+  std::shared_ptr<SavedState> state;  // null unless its condition held
+  bool has_changed = false;           // `state` differs from the last one that was captured
 };
 
 class Ingest {
@@ -34,17 +51,7 @@ class Ingest {
   // Keeps counters and positions.
   void Reconfigure(const Config& config);
 
-  // Rises whenever there is something new to save.
-  uint64_t Revision();
-
-  // Who will see a capture's counters. Only a scraper computes rates from them.
-  enum class Audience { kNoScraper, kScraper, kPrometheus };
-
-  // The state is included unless its revision is one that `is_saved`.
-  Capture Take(Audience audience, const std::function<bool(uint64_t)>& is_saved);
-
-  // Whether lines that could not be read again have come since the state was last captured.
-  bool HasFleetingLines() { return FleetingCount() != fleeting_captured_; }
+  Capture Take(Audience audience, SaveIf condition);
 
   // Any thread may use it.
   const Activity& activity() const { return *tailer_->activity(); }
@@ -52,14 +59,28 @@ class Ingest {
   // Throws BadExport.
   void Export(const OtlpExport& given);
 
+  // Forgets callers that have long been idle, and counts spans that have waited too long.
   void Expire();
-  void SetAlerts(std::shared_ptr<const AlertStatus> alerts) { alerts_ = std::move(alerts); }
   void SetReloadSucceeded(bool succeeded) { reload_succeeded_ = succeeded; }
 
-  // Counts what would be lost with the process.
+  // Before the agent stops, counts the datagrams and held spans that a restart could not get again.
   void Drain();
 
  private:
+  // Each part's own count of its changes. While all stay the same, there is nothing new to save.
+  struct ChangeCounts {
+    uint64_t tally = 0;
+    uint64_t files = 0;
+    uint64_t gaps = 0;
+    uint64_t journal_reopenings = 0;  // a reopened journal counts its changes from 0 again
+    std::vector<uint64_t> journals;
+    uint64_t datagrams = 0;
+    uint64_t dropped_datagrams = 0;
+    uint64_t otlp_exports = 0;
+
+    bool operator==(const ChangeCounts&) const = default;
+  };
+
   void ConfigurePipeline(const Config& config);
   void OpenJournals(const Config& config, const std::vector<JournalPosition>& positions);
   std::vector<JournalPosition> JournalPositions() const;
@@ -68,17 +89,18 @@ class Ingest {
   TailerOptions TailerOptionsOf(const Config& config) const;
   ArrivalClock Clock();
   InputTotals CurrentTotals();
-  uint64_t FleetingCount();
+  ChangeCounts CurrentChanges();
+  bool Holds(SaveIf condition);
+  View MakeView(std::shared_ptr<const Snapshot> snapshot);
 
   boost::asio::io_context& loop_;
   NoticeSink notices_;
   size_t max_open_files_;
   size_t max_callers_ = 0;
   bool reload_succeeded_ = true;
-  uint64_t fleeting_captured_ = 0;
+  ChangeCounts captured_changes_;  // as of the last capture that had state
   std::string udp_address_;
   std::string config_path_;
-  std::shared_ptr<const AlertStatus> alerts_ = std::make_shared<AlertStatus>();
   InputTotals earlier_totals_;  // from before this run
 
   Pipeline pipeline_;
@@ -86,7 +108,7 @@ class Ingest {
   uint64_t otlp_exports_ = 0;
   std::optional<Tailer> tailer_;
   std::list<JournalInput> journals_;
-  uint64_t ended_journals_revision_ = 0;
+  uint64_t journal_reopenings_ = 0;
   std::optional<FileInput> files_;
   std::optional<StdinInput> stdin_;
   std::optional<UdpInput> udp_;

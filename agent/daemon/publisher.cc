@@ -1,16 +1,26 @@
 #include "daemon/publisher.h"
 
 #include <algorithm>
+#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <cassert>
 
 namespace throttlewatch {
-
-using boost::asio::post;
-
 namespace {
+
+using boost::asio::awaitable;
 
 // Reading pauses for longer than this only to unpack a large archive, or if a file system hangs.
 constexpr auto kCapturePatience = std::chrono::milliseconds(500);
+
+// On a disk that hangs, discarding the old counters may hang too. To answer then matters more.
+constexpr auto kDiscardPatience = std::chrono::milliseconds(500);
+
+bool IsScraper(Audience audience) {
+  return audience == Audience::kScraper || audience == Audience::kPrometheus;
+}
 
 }  // namespace
 
@@ -19,180 +29,181 @@ Publisher::Publisher(boost::asio::io_context& service_loop, boost::asio::io_cont
     : service_loop_(service_loop),
       ingest_loop_(ingest_loop),
       ingest_(ingest),
-      store_(store),
-      deadline_(service_loop) {}
+      wake_up_(service_loop) {
+  if (store != nullptr) writer_.emplace(service_loop, *store, [this] { WakeUp(); });
+  boost::asio::co_spawn(service_loop, Run(), [](const std::exception_ptr& error) {
+    if (error) std::rethrow_exception(error);
+  });
+}
+
+// Sleeps until the condition is met or the deadline has passed, and returns whether it was met.
+// Whatever can change a condition calls WakeUp.
+template <typename Condition>
+awaitable<bool> Publisher::WaitUntil(Condition is_met, Clock::time_point deadline) {
+  while (!is_met() && Clock::now() < deadline) {
+    boost::system::error_code woken_early;
+    wake_up_.expires_at(deadline);
+    co_await wake_up_.async_wait(
+        boost::asio::redirect_error(boost::asio::use_awaitable, woken_early));
+  }
+  co_return is_met();
+}
+
+awaitable<void> Publisher::Run() {
+  const auto has_work = [this] {
+    return !waiting_.empty() || (wanted_save_ != SaveIf::kNever && !capture_under_way_);
+  };
+  while (true) {
+    co_await WaitUntil(has_work);
+    if (waiting_.empty()) {
+      // Only a save is wanted, and nobody waits for it. OnCapture will hand it to the writer.
+      StartCapture(Audience::kNobody);
+      continue;
+    }
+
+    const Batch batch = TakeBatch();
+    const bool is_fresh = co_await CaptureInTime(batch.audience);
+    if (!is_fresh) {
+      View old = IsScraper(batch.audience) ? last_scraped_view_ : last_view_;
+      old.alerts = alerts_;
+      old.stuck_input = ingest_.activity().StuckInput();
+      Answer(batch, std::move(old));
+      continue;
+    }
+
+    assert(captured_view_.has_value());
+    View view = *std::exchange(captured_view_, std::nullopt);
+    last_view_ = view;
+    if (IsScraper(batch.audience)) {
+      if (writer_) co_await SaveOrDiscard(batch.save_deadline);
+      last_scraped_view_ = view;
+    }
+    view.alerts = std::move(captured_alerts_);
+    Answer(batch, std::move(view));
+  }
+}
+
+// Takes the oldest request, and all others that can share its view. Prometheus cannot share with
+// other clients, because only it is shown a new series as zero.
+Publisher::Batch Publisher::TakeBatch() {
+  const bool for_prometheus = waiting_.front().request.for_prometheus;
+  Batch batch;
+  for (Waiter& waiter : std::exchange(waiting_, {})) {
+    const bool can_share = waiter.request.for_prometheus == for_prometheus;
+    (can_share ? batch.waiters : waiting_).push_back(std::move(waiter));
+  }
+  for (const Waiter& waiter : batch.waiters) {
+    if (!waiter.request.is_for_scraper()) continue;
+    batch.audience = for_prometheus ? Audience::kPrometheus : Audience::kScraper;
+    batch.save_deadline = std::min(batch.save_deadline, waiter.request.save_deadline);
+  }
+  return batch;
+}
+
+// Returns true once `captured_view_` is fresh, or false if the ingest loop is too slow to answer.
+awaitable<bool> Publisher::CaptureInTime(Audience audience) {
+  Clock::time_point deadline = Clock::now() + kCapturePatience;
+  if (last_view_.snapshot == nullptr) {
+    deadline = Clock::time_point::max();  // there is no older view to answer with
+  } else if (!ingest_.activity().StuckInput(kCapturePatience).empty()) {
+    deadline = Clock::now();  // reading has already hung for that long
+  }
+  // A capture that is still under way was asked for earlier, perhaps for another audience.
+  const auto has_ended = [this] { return !capture_under_way_; };
+  const bool can_start = co_await WaitUntil(has_ended, deadline);
+  if (!can_start) co_return false;
+  StartCapture(audience);
+  co_return co_await WaitUntil(has_ended, deadline);
+}
+
+// Returns when a crash could no longer bring back counters that are lower than the latest
+// capture's.
+awaitable<void> Publisher::SaveOrDiscard(Duration deadline) {
+  // No other capture starts while this waits, so when the writer is idle, it has dealt with ours.
+  // If the write failed, the store has discarded the old counters by itself.
+  const auto is_written = [this] {
+    return !writer_->is_writing() || writer_->store().Holds(revision_);
+  };
+  if (writer_->is_hanging()) deadline = {};
+  const bool in_time = co_await WaitUntil(is_written, Clock::now() + deadline);
+  if (in_time) co_return;
+
+  writer_->DiscardOlderThan(revision_);
+  const auto is_safe = [&] { return is_written() || writer_->HasDiscardedOlderThan(revision_); };
+  co_await WaitUntil(is_safe, Clock::now() + kDiscardPatience);
+}
+
+// Decides when the next capture is to include state. The ingest loop knows only whether its own
+// data has changed, so the other reasons for a save are judged here.
+SaveIf Publisher::TakeSaveCondition(Audience audience) {
+  SaveIf condition = std::exchange(wanted_save_, SaveIf::kNever);
+  if (!writer_) return SaveIf::kNever;
+  const StateStore& store = writer_->store();
+  // After a failure, each chance to save is taken, so that the failure ends as soon as it can.
+  const bool is_retry = condition == SaveIf::kLinesCouldBeLost && !store.healthy();
+  if (IsScraper(audience) || is_retry) condition = std::max(condition, SaveIf::kAnythingChanged);
+  const bool disk_is_behind =
+      !store.Holds(revision_) || alerts_->revision != saved_alerts_revision_;
+  return condition == SaveIf::kAnythingChanged && disk_is_behind ? SaveIf::kAlways : condition;
+}
+
+// Each capture holds a copy of all the counters, so only one may be under way.
+void Publisher::StartCapture(Audience audience) {
+  assert(!capture_under_way_);
+  capture_under_way_ = true;
+  captured_alerts_ = alerts_;
+  captured_view_.reset();
+  boost::asio::post(ingest_loop_, [this, audience, condition = TakeSaveCondition(audience)] {
+    boost::asio::post(service_loop_, [this, capture = ingest_.Take(audience, condition)]() mutable {
+      OnCapture(std::move(capture));
+    });
+  });
+}
+
+// The state is written even if the capture has come too late for those who asked for it.
+void Publisher::OnCapture(Capture capture) {
+  if (capture.state != nullptr) {
+    const bool alerts_changed = saved_alerts_revision_ != captured_alerts_->revision;
+    if (capture.has_changed || alerts_changed) ++revision_;
+    saved_alerts_revision_ = captured_alerts_->revision;
+    writer_->Write({std::move(capture.state), captured_alerts_, revision_});
+  }
+  captured_view_ = std::move(capture.view);
+  capture_under_way_ = false;
+  WakeUp();
+}
+
+void Publisher::Answer(const Batch& batch, View view) const {
+  if (writer_) {
+    view.state_healthy = writer_->store().healthy();
+    view.state_failures = writer_->store().failures();
+  }
+  const auto shared = std::make_shared<const View>(std::move(view));
+  for (const Waiter& waiter : batch.waiters) waiter.callback(shared);
+}
 
 void Publisher::Request(const ViewRequest& request, ViewCallback callback) {
+  assert(request.is_for_scraper() || !request.for_prometheus);
   waiting_.push_back({request, std::move(callback)});
-  if (served_.empty()) StartRound();
-}
-
-// Prometheus and other clients are shown different values for a new series, so they share no round.
-void Publisher::StartRound() {
-  if (waiting_.empty()) return;
-  const bool for_prometheus = waiting_.front().request.for_prometheus;
-  const auto others = std::stable_partition(
-      waiting_.begin(), waiting_.end(),
-      [&](const Waiter& waiter) { return waiter.request.for_prometheus == for_prometheus; });
-  std::move(waiting_.begin(), others, std::back_inserter(served_));
-  waiting_.erase(waiting_.begin(), others);
-  if (last_view_.snapshot != nullptr) {
-    const bool is_stuck = !ingest_.activity().StuckInput(kCapturePatience).empty();
-    deadline_.expires_after(is_stuck ? Duration{} : kCapturePatience);
-    deadline_.async_wait([this, round = round_](const boost::system::error_code& error) {
-      if (!error && round == round_ && capture_.revision == 0) RepeatLastView();
-    });
-  }
-  if (!awaits_capture_) AskForCapture();
-}
-
-bool Publisher::RoundHasScraper() const {
-  return std::any_of(served_.begin(), served_.end(), [](const Waiter& waiter) {
-    return waiter.request.save_deadline > Duration{};
-  });
-}
-
-void Publisher::AskForCapture() {
-  using enum Ingest::Audience;
-  const auto audience = served_.front().request.for_prometheus ? kPrometheus
-                        : RoundHasScraper()                    ? kScraper
-                                                               : kNoScraper;
-  awaits_capture_ = true;
-  post(ingest_loop_, [this, audience, round = round_, alerts = alerts_] {
-    ingest_.SetAlerts(alerts);
-    Capture capture = ingest_.Take(
-        audience, [&](uint64_t revision) { return audience == kNoScraper || IsSaved(revision); });
-    post(service_loop_, [this, round, taken = std::move(capture)]() mutable {
-      awaits_capture_ = false;
-      if (round == round_) return OnCapture(std::move(taken));
-      if (taken.state != nullptr) Write(taken);
-      if (!served_.empty()) AskForCapture();
-    });
-  });
-}
-
-void Publisher::RepeatLastView() {
-  View view = RoundHasScraper() ? last_scraped_view_ : last_view_;
-  view.alerts = alerts_;
-  view.stuck_input = ingest_.activity().StuckInput();
-  Serve(std::move(view));
-}
-
-void Publisher::OnCapture(Capture capture) {
-  capture_ = std::move(capture);
-  if (capture_.state == nullptr) return EndRound(round_);
-  Duration deadline = Duration::max();
-  for (const Waiter& waiter : served_) {
-    if (waiter.request.save_deadline > Duration{})
-      deadline = std::min(deadline, waiter.request.save_deadline);
-  }
-  // Once the stale counters are given up there is nothing to wait for, until a save has worked
-  // again.
-  if (writing_ && !store_->healthy()) deadline = {};
-  deadline_.expires_after(deadline);
-  deadline_.async_wait([this, round = round_](const boost::system::error_code& error) {
-    if (!error) OnDeadline(round);
-  });
-  Write(capture_);
-}
-
-void Publisher::OnDeadline(uint64_t round) {
-  if (round != round_) return;
-  // On a disk that hangs, giving them up may hang too. Serving then matters more.
-  deadline_.expires_after(std::chrono::milliseconds(500));
-  deadline_.async_wait([this, round](const boost::system::error_code& error) {
-    if (!error) EndRound(round);
-  });
-  if (std::exchange(discarding_, true)) return;
-  post(disk_, [this, round, revision = capture_.revision] {
-    store_->Discard(revision);
-    post(service_loop_, [this, round] {
-      discarding_ = false;
-      EndRound(round);
-    });
-  });
-}
-
-void Publisher::EndRound(uint64_t round) {
-  if (round != round_) return;
-  View view = std::exchange(capture_, {}).view;
-  last_view_ = view;
-  if (RoundHasScraper()) last_scraped_view_ = view;
-  last_view_.alerts = last_scraped_view_.alerts = nullptr;
-  Serve(std::move(view));
-}
-
-void Publisher::Serve(View given) {
-  ++round_;
-  deadline_.cancel();
-  const auto view = std::make_shared<View>(std::move(given));
-  if (store_ != nullptr) {
-    view->state_healthy = store_->healthy();
-    view->state_failures = store_->failures();
-  }
-  const std::vector<Waiter> served = std::exchange(served_, {});
-  StartRound();
-  for (const Waiter& waiter : served) waiter.callback(view);
+  WakeUp();
 }
 
 void Publisher::Save(SaveIf condition) {
-  if (store_ == nullptr) return;
-  // Each save holds a copy of everything, so they must not pile up in either loop.
-  if (awaits_save_) {
-    save_again_ = std::min(save_again_.value_or(condition), condition);
-    return;
-  }
-  awaits_save_ = true;
-  post(ingest_loop_, [this, condition, alerts = alerts_] {
-    ingest_.SetAlerts(alerts);
-    const bool can_wait =
-        condition == SaveIf::kLinesCouldBeLost && store_->healthy() && !ingest_.HasFleetingLines();
-    const bool is_due = !IsSaved(ingest_.Revision()) && !can_wait;
-    post(service_loop_, [this, capture = is_due ? TakeState() : Capture{}] {
-      awaits_save_ = false;
-      if (capture.state != nullptr) Write(capture);
-      if (save_again_) Save(*std::exchange(save_again_, std::nullopt));
-    });
-  });
+  if (!writer_) return;
+  wanted_save_ = std::max(wanted_save_, condition);
+  WakeUp();
 }
 
-Capture Publisher::TakeState() {
-  return ingest_.Take(Ingest::Audience::kNoScraper, [](uint64_t /*revision*/) { return false; });
-}
-
-void Publisher::Write(const Capture& capture) {
-  next_write_ = {.view = {.alerts = capture.view.alerts},
-                 .state = capture.state,
-                 .revision = capture.revision};
-  if (!writing_) WriteNext();
-}
-
-void Publisher::WriteNext() {
-  writing_ = next_write_.state != nullptr;
-  if (!writing_) return;
-  post(disk_, [this, capture = std::exchange(next_write_, {})] {
-    WriteToDisk(capture, capture.revision);
-    post(service_loop_, [this, revision = capture.revision] {
-      WriteNext();
-      if (capture_.state != nullptr && revision >= capture_.revision) EndRound(round_);
-    });
-  });
-}
-
-// The alerts are copied only now, so that the saves which wait hold no copy.
-void Publisher::WriteToDisk(const Capture& capture, uint64_t revision) {
-  SavedState state = std::move(*capture.state);
-  state.alerts = *capture.view.alerts;
-  state.state_failures = store_->failures();
-  store_->Write(state, revision);
+void Publisher::SetAlerts(std::shared_ptr<const AlertStatus> alerts) {
+  if (alerts->revision != alerts_->revision) Save(SaveIf::kAnythingChanged);
+  alerts_ = std::move(alerts);
 }
 
 void Publisher::Finish() {
-  disk_.join();
-  if (store_ == nullptr) return;
+  if (!writer_) return;
   // Even if nothing has changed, the next start must learn when this run ended.
-  const Capture capture = TakeState();
-  WriteToDisk(capture, capture.revision + 1);
+  writer_->WriteLast(
+      {ingest_.Take(Audience::kNobody, SaveIf::kAlways).state, alerts_, ++revision_});
 }
 
 }  // namespace throttlewatch

@@ -1,78 +1,95 @@
-// Gives out views of the tally, and sees that no counter is shown before it is saved. It belongs to
-// the service loop: it asks the ingest loop for captures, and leaves the disk to threads of its
-// own. One capture is under way at a time, and it serves all who asked while the last one was.
-// If the ingest loop does not answer, they are given the last view again.
+// Hands out views of the agent, and decides when state is saved.
+//
+// It keeps one promise: a scraper is shown counters only after they have been saved. After a crash,
+// the agent then goes on from values at least as high as any that Prometheus has seen. If the save
+// is too slow, the older counters on disk are discarded instead, so that a restart begins at zero,
+// which Prometheus understands as a reset.
+//
+// It belongs to the service loop, where it runs as one coroutine: read Run first. It gets its data
+// as "captures" from the ingest loop, one at a time, and leaves the disk to a StateWriter.
 #pragma once
 
+#include <boost/asio/awaitable.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/thread_pool.hpp>
-#include <deque>
+#include <optional>
+#include <vector>
 
 #include "daemon/ingest.h"
-#include "state/store.h"
-#include "status/routes.h"
+#include "daemon/state_writer.h"
+#include "view/view.h"
 
 namespace throttlewatch {
 
 class Publisher {
  public:
-  // `store` is null for no state.
+  // `store` is null with --no-state.
   Publisher(boost::asio::io_context& service_loop, boost::asio::io_context& ingest_loop,
             Ingest& ingest, StateStore* store);
 
   void Request(const ViewRequest& request, ViewCallback callback);
 
-  // They ride along in each capture from now on.
-  void SetAlerts(std::shared_ptr<const AlertStatus> alerts) { alerts_ = std::move(alerts); }
-
-  enum class SaveIf { kAnythingChanged, kLinesCouldBeLost };
+  // Asks for a save, which happens soon if its condition holds.
   void Save(SaveIf condition);
 
-  // For after both loops have stopped: saves once more, and waits for it.
+  // Later views and saves have these alerts. If they have changed, they are saved at once, so that
+  // a crash does not make the agent send a notification again.
+  void SetAlerts(std::shared_ptr<const AlertStatus> alerts);
+
+  // For after both loops have stopped: saves once more, and waits for that.
   void Finish();
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   struct Waiter {
     ViewRequest request;
     ViewCallback callback;
   };
 
-  bool RoundHasScraper() const;
-  void StartRound();
-  void AskForCapture();
+  // Requests that are answered with the same view.
+  struct Batch {
+    std::vector<Waiter> waiters;
+    Audience audience = Audience::kViewer;
+    Duration save_deadline = Duration::max();  // the shortest of its scrapers'
+  };
+
+  boost::asio::awaitable<void> Run();
+  boost::asio::awaitable<bool> CaptureInTime(Audience audience);
+  boost::asio::awaitable<void> SaveOrDiscard(Duration deadline);
+  template <typename Condition>
+  boost::asio::awaitable<bool> WaitUntil(Condition is_met,
+                                         Clock::time_point deadline = Clock::time_point::max());
+
+  Batch TakeBatch();
+  SaveIf TakeSaveCondition(Audience audience);
+  void StartCapture(Audience audience);
   void OnCapture(Capture capture);
-  void RepeatLastView();
-  void Serve(View given);
-  void OnDeadline(uint64_t round);
-  void EndRound(uint64_t round);
-  void Write(const Capture& capture);
-  Capture TakeState();
-  void WriteNext();
-  void WriteToDisk(const Capture& capture, uint64_t revision);
-  bool IsSaved(uint64_t revision) const { return store_ == nullptr || store_->Holds(revision); }
+  void Answer(const Batch& batch, View view) const;
+  void WakeUp() { wake_up_.cancel(); }
 
   boost::asio::io_context& service_loop_;
   boost::asio::io_context& ingest_loop_;
   Ingest& ingest_;
-  StateStore* store_;
+  boost::asio::steady_timer wake_up_;  // the coroutine sleeps on it
 
-  std::deque<Waiter> waiting_;
-  std::vector<Waiter> served_;  // by the round under way
-  uint64_t round_ = 0;
-  Capture capture_;  // the round's; its revision is 0 until it comes
-  boost::asio::steady_timer deadline_;
-  bool awaits_capture_ = false;  // perhaps for a round that has ended without it
+  // What has been asked for.
+  std::vector<Waiter> waiting_;
+  SaveIf wanted_save_ = SaveIf::kNever;
   std::shared_ptr<const AlertStatus> alerts_ = std::make_shared<AlertStatus>();
-  View last_view_;
-  View last_scraped_view_;  // unlike a later one, it has been saved
 
-  bool awaits_save_ = false;
-  std::optional<SaveIf> save_again_;  // the stricter of those asked for meanwhile
-  Capture next_write_;
-  bool writing_ = false;
-  bool discarding_ = false;
-  boost::asio::thread_pool disk_{2};  // one to write, and one to discard while that one hangs
+  // The latest capture. The alerts are those of the moment when it was asked for.
+  bool capture_under_way_ = false;
+  std::shared_ptr<const AlertStatus> captured_alerts_;
+  std::optional<View> captured_view_;
+
+  // To answer with when the ingest loop does not. Only the second is known to have been saved.
+  View last_view_;
+  View last_scraped_view_;
+
+  uint64_t revision_ = 1;  // numbers the different states that have been given to the writer
+  uint64_t saved_alerts_revision_ = 0;
+  std::optional<StateWriter> writer_;  // empty with --no-state
 };
 
 }  // namespace throttlewatch

@@ -9,7 +9,7 @@
 
 #include "metrics/process.h"
 #include "metrics/scrape_size.h"
-#include "metrics/view.h"
+#include "view/view.h"
 
 namespace throttlewatch {
 

@@ -10,7 +10,7 @@
 #include "event/event.h"
 #include "metrics/process.h"
 #include "metrics/scrape_size.h"
-#include "metrics/view.h"
+#include "view/view.h"
 
 namespace throttlewatch {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "metrics/view.h"
+#include "view/view.h"
 
 namespace throttlewatch {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "metrics/view.h"
+#include "view/view.h"
 
 namespace throttlewatch {
 
