@@ -6,8 +6,8 @@
 
 namespace throttlewatch {
 
-// `sum` keeps its own labels. Each of its series is then as old as the older of the two, so that
-// counts which Prometheus has seen are not shown to it again as new.
+// Adds the counts of `other` to `sum`, which keeps its own labels. Each series takes the earlier of
+// the two births, so that counts which Prometheus has seen are not shown to it again as new.
 void AddCaller(Caller& sum, const Caller& other, const TallyOptions& limits);
 
 }  // namespace throttlewatch

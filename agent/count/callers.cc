@@ -10,23 +10,25 @@ constexpr int kNotFound = 404;
 // A caller whose last success is older than this no longer takes other lines' failures.
 constexpr Duration kSuccessIsRecentFor = std::chrono::minutes(30);
 
-// In a larger family a line cannot be told to be any one caller's, and the search would be slow.
+// Searching a larger family for each line would be slow, so such a line is treated as ambiguous.
 constexpr size_t kLargestSearchedFamily = 64;
 
 bool SucceededRecently(const Caller& caller, Time now) {
   return now - caller.last_success_at < kSuccessIsRecentFor;
 }
 
-// A provider that is only the host in the caller's name gives way to one that a line names.
+// A quota label's value, for comparison. A provider that merely repeats the host in `api` adds no
+// information, so it is treated as absent and does not conflict with one that a line names.
 std::string_view QuotaLabel(const auto& labels, std::string_view label, std::string_view api) {
   const std::string_view value = LabelValue(labels, label);
   return label == kProviderLabel && value == api.substr(0, api.find('/')) ? std::string_view()
                                                                           : value;
 }
 
-// A statement that logs every attempt would give its successes the same model and key. An error's
-// line may have a model or a URL that the lines of successes lack.
-bool ItsLabelsStand(const Event& event) {
+// Whether a failure that has more quota labels than a caller really belongs to a different one. It
+// does if its log statement also logs successes, since those would have the same model and key. An
+// error message, though, may well give a model or a URL that the successes' lines lack.
+bool HasReliableQuotaLabels(const Event& event) {
   return event.logs_every_attempt && (!LabelValue(event.labels, kModelLabel).empty() ||
                                       !LabelValue(event.labels, kKeyIdLabel).empty());
 }
@@ -37,11 +39,11 @@ LabelFit FitOf(const Event& event, const Caller& caller) {
   bool has_fewer = false;
   bool has_more = false;
   for (const std::string_view label : {kKeyIdLabel, kModelLabel, kProviderLabel}) {
-    const std::string_view its = QuotaLabel(event.labels, label, event.name);
-    const std::string_view theirs = QuotaLabel(caller.labels, label, caller.name);
-    if (its == theirs) continue;
-    if (!its.empty() && !theirs.empty()) return LabelFit::kConflict;
-    (its.empty() ? has_fewer : has_more) = true;
+    const std::string_view of_line = QuotaLabel(event.labels, label, event.name);
+    const std::string_view of_caller = QuotaLabel(caller.labels, label, caller.name);
+    if (of_line == of_caller) continue;
+    if (!of_line.empty() && !of_caller.empty()) return LabelFit::kConflict;
+    (of_line.empty() ? has_fewer : has_more) = true;
   }
   if (has_more) return LabelFit::kLineHasMore;
   return has_fewer ? LabelFit::kLineHasFewer : LabelFit::kSame;
@@ -51,6 +53,7 @@ std::string_view Callers::NameOf(const Event& event) {
   return event.name_has_path ? paths_.Fold(event.service, event.name) : event.name;
 }
 
+// At most one more than kLargestSearchedFamily, so that Choose can tell when there are too many.
 std::span<Caller* const> Callers::FamilyOf(const Event& event) {
   const auto family = table_.Family(KeysOf(event.service, NameOf(event), event.labels).family);
   return family.first(std::min(family.size(), kLargestSearchedFamily + 1));
@@ -67,7 +70,8 @@ Callers::Choice Callers::Choose(Caller* own, const Event& event, Time now) {
   for (Caller* other : family) {
     if (!SucceededRecently(*other, now)) continue;
     const LabelFit fit = FitOf(event, *other);
-    if (fit == LabelFit::kConflict || (fit == LabelFit::kLineHasMore && ItsLabelsStand(event)))
+    if (fit == LabelFit::kConflict ||
+        (fit == LabelFit::kLineHasMore && HasReliableQuotaLabels(event)))
       continue;
     if (chosen != nullptr || family.size() > kLargestSearchedFamily) return {own, true};
     chosen = other;
@@ -89,7 +93,8 @@ bool Callers::HaveLibraryLines(const Caller* own, const Event& event) {
 [[gnu::noinline]] Caller& Callers::Admit(const Event& event, Time now, uint64_t scrapes) {
   std::span<const LabelView> labels = event.labels;
   std::string name(NameOf(event));
-  // A scanner's made-up paths share one row, and teach nothing about the real ones.
+  // URLs that answer 404 are often made up, by a scanner for example. They share one row, and are
+  // kept from PathFolder, which would otherwise take their paths for ids.
   const bool is_made_up = event.named_by_url && event.status == kNotFound;
   if (is_made_up) {
     name = kNotFoundLabel;
@@ -106,7 +111,8 @@ bool Callers::HaveLibraryLines(const Caller* own, const Event& event) {
   return *caller;
 }
 
-// A row from before there were quota labels takes those of the first line that would have been its.
+// A state file may hold rows from a release that had no quota labels. Such a row takes the labels
+// of the first line that fits it, so that its counts carry on. Returns that row, or null.
 Caller* Callers::AdoptUnlabelled(const Event& event) {
   for (const Caller* old : FamilyOf(event)) {
     if (old->knows_quota_labels || FitOf(event, *old) == LabelFit::kConflict ||
@@ -125,11 +131,14 @@ Caller* Callers::AdoptUnlabelled(const Event& event) {
   return nullptr;
 }
 
+// PathFolder has learnt where another id is, so rows such as /items/red-mug and /items/blue-mug
+// have the same name, /items/:id. The first is renamed, and the others are added to it.
 void Callers::MergeFoldedRows(Time now, uint64_t scrapes) {
   std::vector<Caller*> rows;
   table_.ForEach([&](Caller& row) {
     if (row.name_has_path && paths_.Fold(row.service, row.name) != row.name) rows.push_back(&row);
   });
+  // The keys of the merged rows that no scrape has shown yet.
   boost::unordered_flat_set<uint64_t> unseen;
   for (Caller* row : rows) {
     Caller folded = *row;
@@ -142,13 +151,14 @@ void Callers::MergeFoldedRows(Time now, uint64_t scrapes) {
       AddCaller(*sum, *row, options_);
       table_.Erase(row->key);
     } else {
-      // Prometheus has seen that series, and would take these old counts for a burst.
+      // Prometheus has already scraped the merged row, and would read these old counts as a burst
+      // of traffic. So the old row stays, until its place is needed.
       table_.MarkIdle(*row, now);
     }
   }
 }
 
-// The new row comes before the old one goes, so that its service keeps its overflow rows.
+// Inserts before erasing, because erasing a service's last row also erases its overflow rows.
 Caller& Callers::Relabel(const Caller& caller, Caller relabelled) {
   Caller& added = table_.Insert(std::move(relabelled));
   table_.Erase(caller.key);

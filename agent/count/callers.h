@@ -1,6 +1,10 @@
-// The table of callers, and which of them a line belongs to. That is usually the one with the
-// line's own labels. It is another if the line's path has been folded, or if the line leaves out a
-// label that its caller's successes have:
+// The table of callers, and the rules for which of them a line is counted for. A caller is one row
+// of counters: a service, an api and their labels. The "quota labels" are `provider`, `model` and
+// `key_id`, and callers that differ only in those form a "family".
+//
+// A line usually counts for its "own" caller, the one with exactly its labels. There are two
+// exceptions. Ids in a URL's path are folded into `:id` first (see path_folder.h). And a failure
+// that lacks a quota label joins the caller in its family that logs the successes:
 //
 //   api_request  api chat  model m  status 200     the caller with model m
 //   api_request  api chat           status 429     the same, or it would read as 0% refused
@@ -13,7 +17,8 @@
 
 namespace throttlewatch {
 
-// How the `provider`, `model` and `key_id` of a line stand to those of a caller.
+// How a line's quota labels compare with a caller's. kConflict means that both give some label,
+// with different values. If each has a label that the other lacks, the result is kLineHasMore.
 enum class LabelFit { kSame, kLineHasFewer, kLineHasMore, kConflict };
 
 LabelFit FitOf(const Event& event, const Caller& caller);
@@ -21,8 +26,9 @@ LabelFit FitOf(const Event& event, const Caller& caller);
 class Callers {
  public:
   struct Choice {
-    Caller* caller = nullptr;  // null: the line's own, which has yet to be made
-    // Callers that it could belong to log their successes. So its own has no true ratio.
+    Caller* caller = nullptr;  // null means the line's own caller, which does not exist yet
+    // The line could belong to several callers that log successes, so it stays with its own. That
+    // caller sees only failures, so its ratio must not become known.
     bool is_ambiguous = false;
   };
 
@@ -37,16 +43,20 @@ class Callers {
     return caller != nullptr || !event.name_has_path ? caller : FindFolded(event);
   }
 
-  // For anything but a success. `own` is what FindOwn gave.
+  // Chooses the caller for any line but a success. `own` is the result of FindOwn. If `own` has had
+  // no recent success and exactly one compatible caller in its family has, it chooses that one.
   Choice Choose(Caller* own, const Event& event, Time now);
 
-  // Makes the event's own caller. `scrapes` is that of the totals. Other callers may go.
+  // Finds or creates the row for an event that FindOwn did not know. This may merge or evict other
+  // rows, so earlier pointers to callers are invalid afterwards. `scrapes` is Totals::scrapes.
   Caller& Admit(const Event& event, Time now, uint64_t scrapes);
 
-  // Whether lines of a library are known for any caller that the event may share an attempt with.
+  // Whether an HTTP library logs the attempts of the event's family, so that one attempt may have
+  // two records. If the event is itself a library's line, this also marks the family's callers.
   bool HaveLibraryLines(const Caller* own, const Event& event);
 
-  // Where the counts of a caller that has gone are now, or null.
+  // The caller that holds `row`'s counts: the same row if it still exists, or else the one that its
+  // path was folded into, or null.
   const Caller* SuccessorOf(const Row& row);
 
   std::vector<uint64_t> folded_places() const { return paths_.Export(); }

@@ -9,7 +9,8 @@
 namespace throttlewatch {
 
 void CatchUp::Add(Tally& tally, const Event& event, Time logged, Time now) {
-  // A line with no time, or one in the wrong zone, was still written during the downtime.
+  // Clamp the time, since a line with none or with the wrong zone was still written after the agent
+  // stopped, and before now.
   const Time written = std::min(std::max(logged, down_since_), now);
   const Tally::Counted& counted = tally.AddLate(event, now, written);
   if (counted.caller == nullptr || written > started_) return;

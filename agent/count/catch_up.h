@@ -1,5 +1,6 @@
-// The lines that were written while the agent was down, from its start until it has read them all.
-// It dates them, and sums them up for one message. Ingest thread only.
+// Counts the backlog of lines that were written while the agent was down. It gives each line the
+// time when it was written, so that old refusals do not fire alerts, and totals the lines for one
+// log message. It exists from start-up until the backlog has been read. Ingest thread only.
 #pragma once
 
 #include <map>

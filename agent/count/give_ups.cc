@@ -8,15 +8,17 @@
 namespace throttlewatch {
 namespace {
 
+// When the table has this many entries it is emptied, and the habits are learnt again.
 constexpr size_t kMostHabits = 1024;
 
-// At this count both of a habit's counts are halved, so that it follows a change in the program.
-constexpr uint16_t kLongestMemory = 1000;
+// When `seen` reaches this, both counts are halved, so that a change in the program soon shows.
+constexpr uint16_t kHalveCountsAt = 1000;
 
 // An exception that is logged for every attempt is followed by a retry at least half of the time.
-constexpr int kFewestSeenForEachRetried = 3;
+// The test asks for only about one time in three, which leaves room for retries that were missed.
+constexpr int kMostSeenPerRetry = 3;
 
-// Two lines are worded alike if either of their hashes is the same, so each has a habit.
+// Two wordings are alike if either of their two hashes is equal, so a habit is kept for each hash.
 std::array<uint64_t, 2> HabitKeys(std::string_view service, const Wording& wording) {
   const uint64_t seed = Hash(service);
   return {Hash(wording.shape, seed), Hash(wording.words, ~seed)};
@@ -30,25 +32,28 @@ ExceptionHabit& GiveUps::HabitOf(uint64_t key) {
 }
 
 bool GiveUps::EndsCall(const Event& mention, const Note& failure) {
-  bool is_of_every_attempt = false;
+  bool follows_every_attempt = false;
   for (const uint64_t key : HabitKeys(mention.service, mention.wording)) {
     ExceptionHabit& habit = HabitOf(key);
-    if (++habit.seen >= kLongestMemory) {
+    if (++habit.seen >= kHalveCountsAt) {
       habit.seen /= 2;
       habit.retried /= 2;
     }
+    // An exception after attempt 1, or after an announced retry, is not one that waits for the
+    // retries to run out.
     if (failure.Has(kFirstAttempt) || failure.Has(kRetryAnnounced)) ++habit.retried;
-    is_of_every_attempt |=
-        habit.retried > 0 && habit.seen <= habit.retried * kFewestSeenForEachRetried + 1;
+    follows_every_attempt |=
+        habit.retried > 0 && habit.seen <= habit.retried * kMostSeenPerRetry + 1;
   }
-  if (is_of_every_attempt || failure.Has(kFirstAttempt) || failure.Has(kRetryAnnounced))
+  if (follows_every_attempt || failure.Has(kFirstAttempt) || failure.Has(kRetryAnnounced))
     return false;
-  // With no number, a failure is the last of its call only where a retry would have been announced.
+  // A failure that is not known to be a retry ends its call only if the service announces its
+  // retries. Otherwise nothing shows that the program retries at all.
   return failure.Has(kWasRetry) || habits_.contains(Hash(mention.service));
 }
 
 void GiveUps::NoteRetry(std::string_view service, const SeenAttempt* failure) {
-  HabitOf(Hash(service));
+  HabitOf(Hash(service));  // records that this service announces its retries
   if (failure == nullptr || !failure->Has(kExceptionFollowed)) return;
   for (const Wording& wording : failure->wordings) {
     for (const uint64_t key : HabitKeys(service, wording)) {

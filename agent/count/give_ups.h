@@ -5,8 +5,10 @@
 //   httpx: HTTP Request: POST https://llm.example.com/chat "HTTP/1.1 429 ..."
 //   worker: job failed: openai.RateLimitError: Error code: 429                     given up
 //
-// Some programs log an exception after every attempt, the first included. So it remembers, for each
-// wording in each service, how often a retry came all the same. Ingest thread only; bounded memory.
+// Some programs log an exception after every attempt, even one that they go on to retry. So for
+// each service and each wording of an exception (see event/wording.h), this keeps a "habit": how
+// often the exception was seen, and how often a retry followed. An exception that is often followed
+// by a retry does not end a call. Ingest thread only; bounded memory.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -20,7 +22,8 @@ namespace throttlewatch {
 
 class GiveUps {
  public:
-  // `mention` tells of a failure that a record has told of. Returns whether it ends the call.
+  // `mention` is an exception about `failure`, which a record has already counted. Updates the
+  // exception's habit, and returns whether the call was given up.
   bool EndsCall(const Event& mention, const Note& failure);
 
   // A library of this service has said that it will retry. `failure` is the one it means, or null.
@@ -32,7 +35,8 @@ class GiveUps {
  private:
   ExceptionHabit& HabitOf(uint64_t key);
 
-  // A service that announces its retries has an entry under its name alone.
+  // Besides the habits, it has an empty entry under the hash of each service that has logged a
+  // "retrying" line.
   boost::unordered_flat_map<uint64_t, ExceptionHabit> habits_;
 };
 

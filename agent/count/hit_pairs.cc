@@ -5,11 +5,12 @@
 namespace throttlewatch {
 namespace {
 
-// No call and its retry finish this close together.
+// A call and its retry never finish this close together, so such lines are about one attempt.
 constexpr Duration kSameMoment = std::chrono::milliseconds(5);
 
 enum class Half { kRequest, kHit };
 
+// The ring's group for one half. A line searches the group of the opposite half.
 uint64_t GroupOf(uint64_t caller, int status, Half half) {
   constexpr uint64_t kHitOffset = 1000;  // above every status
   return Hash(status + (half == Half::kHit ? kHitOffset : 0), caller);
@@ -28,6 +29,7 @@ bool IdNamesCall(const LoggedLine& line) {
   return line.id != 0 && line.event.id_owner != IdOwner::kJob;
 }
 
+// Takes up to `most` attempts out of `note`, and returns a copy of it that has that count.
 std::optional<Note> UseUp(Note* note, uint64_t most) {
   if (note == nullptr) return std::nullopt;
   Note used = *note;
@@ -58,8 +60,9 @@ std::optional<Note> HitPairs::TakeOtherHalf(const LoggedLine& line, uint64_t mos
   return IdNamesCall(line) ? TakeById(line, most) : std::nullopt;
 }
 
-// A backlog arrives all at once, so the lines' own times decide where both have them. A line may be
-// stamped when its call began, so either one's time may be early by as long as its call took.
+// Judges by time whether `line` can pair with `note`. A backlog arrives all at once, so the lines'
+// own times decide where both have them. A line may be stamped when its call began, so the gap may
+// be longer by the duration of whichever has the earlier timestamp.
 Choice HitPairs::ChooseByTime(const LoggedLine& line, const Note& note) const {
   const Duration waited = line.now - note.arrived;
   if (waited <= kPairWindow && line.id != 0 && note.id == line.id) return Choice::kTake;
@@ -71,15 +74,17 @@ Choice HitPairs::ChooseByTime(const LoggedLine& line, const Note& note) const {
   if (*after > kPairWindow + note_taken || waited > kLongestDelay + note_taken) {
     return Choice::kSkip;
   }
+  // Prefer a note that was logged before this line to one that only arrived before it.
   if (*after >= Duration{}) return Choice::kTake;
   return -*after > kPairWindow + TimeTaken(line.event) ? Choice::kSkip : Choice::kFallback;
 }
 
-// The statuses differ, or are those of a success, so only the id can tie the two lines.
+// Pairs by request id alone, when the search by status has found nothing. An example is a request
+// with status 200 and a hit with no status, from a provider that refuses in the response's body.
 std::optional<Note> HitPairs::TakeById(const LoggedLine& line, uint64_t most) {
   const Event& event = line.event;
   const uint64_t key = line.caller.labels ^ line.id;
-  RecentId& recent = PlaceOf(key);
+  RecentId& recent = SlotOf(key);
   const bool is_hit = HalfOf(event) == Half::kHit;
   if (!recent.IsOf(key, line.now) || recent.is_hit == is_hit) return std::nullopt;
   if (event.attempt > 0 && recent.attempt > 0 && event.attempt != recent.attempt) {
@@ -87,6 +92,7 @@ std::optional<Note> HitPairs::TakeById(const LoggedLine& line, uint64_t most) {
   }
   if (is_hit && !event.status_is_assumed && event.status != recent.status) return std::nullopt;
   if (is_hit && !recent.failed) {
+    // A success has no note in the ring, so make one from its summary.
     const uint32_t flags = kRetryJudged | FlagIf(recent.had_duration, kHadDuration) |
                            FlagIf(recent.had_batch, kHadBatch);
     recent = {};
@@ -104,7 +110,14 @@ std::optional<Note> HitPairs::TakeById(const LoggedLine& line, uint64_t most) {
   return UseUp(note, most);
 }
 
-// A request line that follows a hit with its id is usually the retry. This says when it is not.
+// A request line that follows a hit with the same id is usually the retry. This returns true when
+// it is the hit's own attempt instead. After a hit for attempt 1 at 10:00:00.100:
+//
+//   attempt 1                                      the same attempt
+//   attempt 2                                      the retry
+//   no number, at 10:00:00.102                     the same: it ended at the same moment
+//   no number, at 10:00:00.400, duration 900 ms    the same: it began before the hit
+//   no number, at 10:00:02.000, duration 900 ms    the retry
 bool HitPairs::CanBeOneAttempt(const LoggedLine& request, const RecentId& hit, const Note& note) {
   const Event& event = request.event;
   const bool same_status = event.status == hit.status;
@@ -116,13 +129,15 @@ bool HitPairs::CanBeOneAttempt(const LoggedLine& request, const RecentId& hit, c
     // It was still under way when the hit was logged, or ended in the same moment.
     return *after <= kSameMoment || *after + kSameMoment < TimeTaken(event);
   }
+  // The timestamps are missing or coarse. A success is then taken for the retry unless the hit had
+  // its status, and so is any line with a later timestamp.
   return (!after || *after <= Duration{}) && (same_status || event.status >= kFirstErrorStatus);
 }
 
 void HitPairs::Remember(const LoggedLine& line, Note note) {
   if (IdNamesCall(line)) {
     const uint64_t key = line.caller.labels ^ line.id;
-    PlaceOf(key) = RecentId::Of(key, line.event, line.now);
+    SlotOf(key) = RecentId::Of(key, line.event, line.now);
   }
   if (!line.event.Failed()) return;
   note.group = GroupOf(line.caller.labels, line.event.status, HalfOf(line.event));

@@ -2,37 +2,41 @@
 
 #include <algorithm>
 #include <boost/range/adaptor/reversed.hpp>
+#include <cassert>
 
 namespace throttlewatch {
 namespace {
 
 constexpr size_t kMostSpells = 8;
 
-// The shipped rule has the same share.
+// A fall is a cut only if it goes below this share of the old limit, as in the Prometheus rule.
 constexpr double kHighestShareAfterCut = 0.95;
 
 // For this long after a change, a provider's servers may still disagree about the limit.
 constexpr Duration kLongestOverlap = std::chrono::minutes(1);
 
-// The new limit must then be read alone this many times as often as the two were read in turns.
+// After an overlap, the new limit must be read by itself this many times for each reading in the
+// overlap. Until then the two limits may simply be alternating.
 constexpr uint64_t kReadingsToOutlastOverlap = 4;
 
-// A daily job that uses one model and then another must not page each day.
-constexpr Duration kLongestTurn = std::chrono::hours(25);
+// A limit that returns within this time is not a cut. It is just over a day, so that a daily job
+// that uses one model and then another does not page each day.
+constexpr Duration kLongestAbsence = std::chrono::hours(25);
 
-// A limit that has come this often is one of several that the caller uses, however long its turns.
-constexpr std::ptrdiff_t kTurnsOfAHabit = 3;
+// A limit with this many spells is one of several that the caller uses, however far apart they are.
+constexpr std::ptrdiff_t kSpellsOfARegularLimit = 3;
 
 bool IsReadEarlier(const LimitSpell& a, const LimitSpell& b) {
   return a.last_reading < b.last_reading;
 }
 
-// Whether `earlier` soon stopped for good, once `later` had begun.
-bool GaveWay(const LimitSpell& earlier, const LimitSpell& later) {
+// Whether `later` replaced `earlier`, as opposed to alternating with it. It did if the two never
+// overlapped, or if they overlapped briefly and `later` has been read alone for long enough since.
+bool WasReplacedBy(const LimitSpell& earlier, const LimitSpell& later) {
   if (earlier.last_reading < later.first_reading) return true;
-  const uint64_t in_turns = earlier.last_reading - later.first_reading;
+  const uint64_t overlap_readings = earlier.last_reading - later.first_reading;
   return earlier.last - later.first <= kLongestOverlap &&
-         later.last_reading >= earlier.last_reading + kReadingsToOutlastOverlap * in_turns;
+         later.last_reading >= earlier.last_reading + kReadingsToOutlastOverlap * overlap_readings;
 }
 
 }  // namespace
@@ -41,6 +45,7 @@ bool GaveWay(const LimitSpell& earlier, const LimitSpell& later) {
   if (spells.empty()) spells.push_back({previous, at, at});
   const uint64_t reading =
       std::max_element(spells.begin(), spells.end(), IsReadEarlier)->last_reading + 1;
+  // Extend the limit's latest spell if it is unbroken, or was interrupted only briefly.
   const auto same = std::find_if(spells.rbegin(), spells.rend(),
                                  [limit](const LimitSpell& spell) { return spell.limit == limit; });
   if (same != spells.rend() && (limit == previous || at - same->last <= kLongestOverlap)) {
@@ -55,31 +60,35 @@ bool GaveWay(const LimitSpell& earlier, const LimitSpell& later) {
   return true;
 }
 
+// The cut that began the spell `low`, if it began with one. `low` must be an element of `spells`.
 std::optional<LimitCut> LimitHistory::CutTo(const LimitSpell& low) const {
-  const LimitSpell* high = nullptr;
-  const LimitSpell* next = nullptr;
-  std::ptrdiff_t turns = 0;
+  assert(&low >= spells.data() && &low < spells.data() + spells.size());
+  const LimitSpell* high = nullptr;    // of the spells that began before `low`, the last to be read
+  const LimitSpell* next = nullptr;    // the first spell that began after `low`
+  std::ptrdiff_t spells_of_limit = 0;  // how many spells have the same limit as `low`
   for (const LimitSpell& other : spells) {
     const bool is_same = other.limit == low.limit;
-    turns += is_same ? 1 : 0;
+    spells_of_limit += is_same ? 1 : 0;
     if (other.first_reading < low.first_reading) {
-      if (is_same && low.first - other.last < kLongestTurn) return std::nullopt;
+      if (is_same && low.first - other.last < kLongestAbsence) return std::nullopt;
       if (high == nullptr || IsReadEarlier(*high, other)) high = &other;
     } else if (next == nullptr && &other != &low) {
       next = &other;
     }
   }
   if (high == nullptr || low.limit >= kHighestShareAfterCut * high->limit ||
-      turns >= kTurnsOfAHabit || !GaveWay(*high, low)) {
+      spells_of_limit >= kSpellsOfARegularLimit || !WasReplacedBy(*high, low)) {
     return std::nullopt;
   }
   LimitCut cut{high->limit, low.limit, low.first, low.first};
+  // A fall in steps, such as 900 to 500 to 120, is reported as one cut from 900.
   if (const auto step = CutTo(*high); step && low.first - step->at < kCutIsNewsFor) {
     cut.before = step->before;
     cut.first_step_at = step->first_step_at;
   }
   if (next == nullptr) return cut;
-  if (!GaveWay(low, *next)) return std::nullopt;
+  // If the next limit alternates with the low one, the low one was never the only limit.
+  if (!WasReplacedBy(low, *next)) return std::nullopt;
   cut.ended = next->first;
   cut.next = next->limit;
   return cut;
@@ -104,7 +113,7 @@ bool LimitHistory::HadHigherThan(double limit) const {
 
 bool LimitHistory::HasTwoAtOnce() const {
   const auto overlaps = [](const LimitSpell& earlier, const LimitSpell& later) {
-    return !GaveWay(earlier, later);
+    return !WasReplacedBy(earlier, later);
   };
   return std::ranges::adjacent_find(spells, overlaps) != spells.end();
 }
@@ -114,7 +123,7 @@ std::vector<double> LimitHistory::InUseWith(double limit) const {
   const auto has_limit = [limit](const LimitSpell& spell) { return spell.limit == limit; };
   const auto first = std::find_if(spells.begin(), spells.end(), has_limit);
   for (auto other = spells.begin(); other != spells.end() && first != spells.end(); ++other) {
-    if (!has_limit(*other) && (other > first || !GaveWay(*other, *first)))
+    if (!has_limit(*other) && (other > first || !WasReplacedBy(*other, *first)))
       limits.push_back(other->limit);
   }
   return limits;

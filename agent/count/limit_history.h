@@ -1,10 +1,13 @@
-// The limits that one caller has been told for one quota, and whether the provider cut it. The
-// alert, the metrics and `report` all ask this. Plain data of bounded size.
+// Remembers the limits that a provider has reported to one caller for one quota, and decides
+// whether the limit was cut. The alert, the metrics and `report` all use it. A "reading" is the
+// limit in one response. For these sequences of readings:
 //
 //   900 900 900 120 120 120     a cut
-//   900 900 120 900 120 120 …   a cut, once many more than these say 120: responses overtake others
+//   900 900 120 900 120 120 …   a cut, once enough further readings say 120; responses can overtake
 //   900 120 900 120 900 120     no cut: the caller takes turns with two keys or models
-//   120 120 900 900 120 120     no cut: it has had 120 before
+//   120 120 900 900 120 120     no cut: it had 120 within the last day
+//
+// Plain data of bounded size.
 #pragma once
 
 #include <cstdint>
@@ -15,10 +18,11 @@
 
 namespace throttlewatch {
 
-// The shipped rule looks as far back.
+// How long after a cut it is still reported. The Prometheus rule looks back equally far.
 inline constexpr Duration kCutIsNewsFor = std::chrono::hours(6);
 
-// A stretch of time with one limit. Two overlap where a caller takes turns with them.
+// A period in which one limit kept being read. Two spells overlap if a caller alternates between
+// two limits.
 struct LimitSpell {
   double limit = 0;
   Time first = kNoTime;
@@ -38,11 +42,13 @@ struct LimitCut {
 };
 
 struct LimitHistory {
-  // `previous` is the limit that was read before this one, or kUnknown. True if a spell begins.
+  // Records a reading. `previous` is the reading before it, or kUnknown. Returns true if a new
+  // spell begins. Most limits never change, so nothing is stored until one does.
   bool Read(double previous, double limit, Time at) {
     return (!spells.empty() || previous < limit || previous > limit) && Add(previous, limit, at);
   }
 
+  // The latest cut, even if another limit has replaced it since.
   std::optional<LimitCut> LatestCut() const;
 
   // The latest cut, if its limit still holds.
@@ -51,7 +57,7 @@ struct LimitHistory {
   // Whether a fall from some remembered limit to this one would be large enough for a cut.
   bool HadHigherThan(double limit) const;
 
-  // `limit`, which is the last that was read, and those that take turns with it.
+  // `limit`, which must be the latest reading, followed by the limits that alternate with it.
   std::vector<double> InUseWith(double limit) const;
 
   // Whether two limits have been in use at the same time.

@@ -7,13 +7,17 @@
 namespace throttlewatch {
 namespace {
 
-// A time of day is put on this day, so that midnight differs from kNoTime.
+// A time of day with no date is placed on 2 January 1970. On the 1st, midnight would equal kNoTime.
 constexpr Time kDayWithNoDate{std::chrono::days(1)};
+
+// Any time from here on has a real date. The week is a wide margin after kDayWithNoDate.
+constexpr Time kFirstRealDate = kDayWithNoDate + std::chrono::days(7);
 
 // Every zone differs from UTC by a multiple of this.
 constexpr Duration kZoneStep = std::chrono::minutes(15);
 
-// The span nearest to zero that differs from `span` by whole periods.
+// Adds or subtracts whole periods to bring `span` as close to zero as possible. With a period of a
+// day, the -23:59:58 from 23:59:59 to 00:00:01 becomes 2 seconds.
 Duration Nearest(Duration span, Duration period) {
   const Duration rest = (span % period + period) % period;
   return rest > period / 2 ? rest - period : rest;
@@ -46,7 +50,8 @@ std::optional<Duration> LoggedLine::TimeAfter(const Note& note) const {
   if (mine == kNoTime || note.logged == kNoTime) return std::nullopt;
   const Duration after = mine - note.logged;
   if (HasDate(mine) && HasDate(note.logged)) return after;
-  // A time of day has no zone either, so beside a full time only its minutes can be compared.
+  // Two times of day are compared modulo a day. A time of day also has no zone, so against a full
+  // timestamp it is compared modulo kZoneStep, which cancels any difference of zone.
   return Nearest(after, HasDate(mine) || HasDate(note.logged) ? kZoneStep : std::chrono::days(1));
 }
 
@@ -67,10 +72,10 @@ Note LoggedLine::MakeNote(uint64_t count, uint32_t more_flags) const {
           .status = static_cast<uint16_t>(event.status)};
 }
 
-bool HasDate(Time logged) { return logged >= kDayWithNoDate + std::chrono::days(7); }
+bool HasDate(Time logged) { return logged >= kFirstRealDate; }
 
 uint32_t FlagsOf(const Event& event) {
-  // A hook gives an attempt's tokens in an event of their own.
+  // A hook reports an attempt's tokens in a separate event, so other lines must not count them too.
   const bool gives_tokens = Known(event.tokens.all) || event.from_hook;
   return FlagIf(event.refused, kRefused) | FlagIf(event.out_of_credit, kOutOfCredit) |
          FlagIf(event.gave_up, kGaveUp) | FlagIf(Known(event.duration_seconds), kHadDuration) |

@@ -1,10 +1,12 @@
-// Notes about recent lines, in bounded memory: the oldest makes way for the newest. A note can be
-// found by its group, or by its group and id. Ingest thread only.
+// A ring buffer of notes (see notes.h) with a hash index. When it is full, a new note overwrites
+// the oldest. Notes are searched newest first, by `group` or by `group` and `id`; the ring's owner
+// decides what those two hashes mean. To remove a note, set its `count` to 0. Ingest thread only.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cassert>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -14,10 +16,10 @@
 
 namespace throttlewatch {
 
-// What a search makes of one note.
+// What a search's callback answers for each note that it is shown.
 enum class Choice {
   kSkip,
-  kFallback,  // take it if no better one is found
+  kFallback,  // keep searching, but take this unless an older note is a kTake or a kFallback
   kTake,
   kStop,  // neither this note nor any older one will do
 };
@@ -25,17 +27,20 @@ enum class Choice {
 template <typename N>
 class NoteRing {
  public:
-  // A note lasts `lifetime` from its arrival. The capacity is rounded up to a power of two.
+  // A note can be found for `lifetime` after its arrival. The capacity is rounded up to a power of
+  // two. Nothing is allocated until the first note is added.
   NoteRing(size_t capacity, Duration lifetime)
       : capacity_(std::bit_ceil(capacity)), lifetime_(lifetime) {}
 
-  // In a storm the ring may not hold `span` of notes. It then doubles, up to `most` notes.
+  // Lets the ring double, until it has at least `most` slots, whenever it would otherwise overwrite
+  // a note that is less than `span` old. That happens only in a storm of refusals.
   void GrowToCover(Duration span, size_t most) {
     span_to_cover_ = span;
     most_capacity_ = most;
   }
 
-  // Returns whether a note that still had time was pushed out.
+  // Returns true if it overwrote a note that was neither used up nor expired. Pointers from Find
+  // are invalid afterwards.
   bool Add(const N& note) {
     if (capacity_ < most_capacity_ && WouldPushOutRecentNote(note)) Grow();
     if (slots_.empty()) {
@@ -50,8 +55,9 @@ class NoteRing {
     return pushed_out;
   }
 
-  // Asks `choose` about the group's notes, newest first; with an `id`, only about those that have
-  // it. Returns the note that it takes, or else its last fallback, or null.
+  // Calls `choose` for the group's notes, newest first; with an `id`, only for those that have it.
+  // Returns the first note that gets kTake, or else the oldest that got kFallback, or null. A
+  // fallback is returned even if the search ended with kStop.
   template <typename Choose>
   N* Find(uint64_t group, std::optional<uint64_t> id, Time now, const Choose& choose) {
     if (slots_.empty()) return nullptr;
@@ -63,6 +69,7 @@ class NoteRing {
       Slot& slot = slots_[(link->number - 1U) & (capacity_ - 1)];
       if (slot.note.arrived < now - lifetime_) break;
       if (slot.note.count == 0) {
+        // Unlink a used-up note, so that later searches need not pass over it.
         *link = slot.older[chain];
         continue;
       }
@@ -77,7 +84,8 @@ class NoteRing {
     return fallback;
   }
 
-  // Two lines may be about one thing unless both have an id and they differ. An `id` of 0 is none.
+  // Like Find, but excludes only the notes whose id contradicts `id`, where 0 means no id. With an
+  // id, it tries the notes with the same id and then those with none. Without one, it tries all.
   template <typename Choose>
   N* FindCompatible(uint64_t group, uint64_t id, Time now, const Choose& choose) {
     if (id == 0) return Find(group, std::nullopt, now, choose);
@@ -85,9 +93,9 @@ class NoteRing {
     return same != nullptr ? same : Find(group, 0, now, choose);
   }
 
-  // The notes that are not used up and that a line arriving after `since` could still need, oldest
-  // first. A slow call's note is needed for as much longer as the call took. Only the newest `most`
-  // are given, since the notes would otherwise be most of each save.
+  // The notes to save, oldest first: those that are not used up and arrived at `since` or later. A
+  // slow call's note is kept longer by the call's duration. Only the newest `most` are returned,
+  // because notes would otherwise make up most of the state file.
   std::vector<N> Export(Time since, size_t most) const {
     std::vector<N> notes;
     for (uint64_t age = 1; age <= slots_.size() && notes.size() < most; ++age) {
@@ -100,7 +108,9 @@ class NoteRing {
     return notes;
   }
 
-  // The agent's `downtime` does not age a note: the line it waits for may be the next one read.
+  // Arrival times are moved forward by `downtime`, so that notes do not expire while the agent is
+  // down: the line that a note waits for may be the next one read. Restored counts may have been
+  // shown already, so they are marked as unable to move.
   void Restore(const std::vector<N>& saved, Duration downtime) {
     for (N note : saved) {
       note.arrived += downtime;
@@ -110,22 +120,24 @@ class NoteRing {
   }
 
  private:
+  // Bounds the time that one line can spend on a search, however long a chain has grown.
   static constexpr int kMaxSteps = 4096;
 
-  // Notes are numbered from 1. Each links to the one before it in two hash chains, and a link that
-  // points further back than the ring is long ends its chain, so nothing need ever be unlinked.
+  // Notes are numbered from 1 as they are added. Each is in two hash chains, one by group and one
+  // by group and id, and links to the next older note in each. A link to a note that has been
+  // overwritten is recognised by its number and ends the chain, so overwriting needs no unlinking.
   struct Link {
     uint64_t number : 48 = 0;
-    // The marks of all the notes that it leads to. Most searches find nothing, and these spare them
-    // a visit to a slot that is long out of the processor's cache.
+    // A 16-bit Bloom filter of the keys in the rest of the chain. Most searches find nothing, and
+    // this lets them end without a cache miss on a slot.
     uint64_t marks : 16 = 0;
   };
   struct Slot {
     N note;
-    std::array<Link, 2> older;
+    std::array<Link, 2> older;  // in the chain by group, and in the chain by group and id
   };
 
-  // A backlog arrives all at once, so the lines' own times decide where both have them.
+  // A backlog arrives all at once, so age is measured by the lines' own times where both have one.
   bool WouldPushOutRecentNote(const N& note) const {
     if (slots_.size() < capacity_) return false;
     const N& oldest = slots_[added_ & (capacity_ - 1)].note;
@@ -145,10 +157,12 @@ class NoteRing {
     }
   }
 
+  // A key's bit in Link::marks. It comes from the hash's top 4 bits, as the bucket uses the lowest.
   static uint16_t MarkOf(uint64_t group, std::optional<uint64_t> id) {
     return static_cast<uint16_t>(1U << ((group ^ id.value_or(0)) >> 60));
   }
 
+  // The link's filter, or 0 if the link is empty or its note has been overwritten.
   uint16_t MarksAfter(Link link) const { return link.number + capacity_ > added_ ? link.marks : 0; }
 
   // Makes the newest note the head of a chain, and returns the link to the rest.
@@ -160,6 +174,7 @@ class NoteRing {
   }
 
   size_t Bucket(uint64_t group, std::optional<uint64_t> id) const {
+    assert(std::has_single_bit(capacity_));
     return id ? capacity_ + ((group ^ *id) & (capacity_ - 1)) : group & (capacity_ - 1);
   }
 
@@ -167,9 +182,9 @@ class NoteRing {
   Duration lifetime_;
   Duration span_to_cover_{};
   size_t most_capacity_ = 0;
-  uint64_t added_ = 0;
+  uint64_t added_ = 0;  // the number of the newest note
   std::vector<Slot> slots_;
-  std::vector<Link> heads_;
+  std::vector<Link> heads_;  // `capacity_` buckets by group, then as many by group and id
 };
 
 }  // namespace throttlewatch

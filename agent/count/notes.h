@@ -1,5 +1,6 @@
-// What the matcher remembers about recent lines, so that it can relate later lines to them. Plain
-// data, which is saved with the counters.
+// What the matcher remembers about recent lines, so that it can relate later lines to them. A note
+// is the summary of one line. See matcher.h for "attempt", "record" and "mention". Plain data,
+// which is saved with the counters.
 #pragma once
 
 #include <array>
@@ -11,7 +12,8 @@
 
 namespace throttlewatch {
 
-// What a line said, and so what has been counted for its attempt. These are saved: keep the values.
+// What the lines about an attempt have said so far, and so what must not be counted for it again.
+// These are written to the state file, so their values must not change.
 enum NoteFlag : uint32_t {
   kRefused = 1 << 0,
   kHadDuration = 1 << 1,
@@ -19,20 +21,20 @@ enum NoteFlag : uint32_t {
   kHadBatch = 1 << 3,
   kRetryJudged = 1 << 4,  // it is settled whether the attempt was a retry
   kHadQuota = 1 << 5,
-  kStatusAssumed = 1 << 6,
-  kTimeBorrowed = 1 << 7,
-  kRetryAnnounced = 1 << 8,  // a library has said that it will retry this failure
-  kOnlyMentioned = 1 << 9,   // no record has told of this refusal yet
-  kNamedEndpoint = 1 << 10,  // it is a mention with a whole URL, which has a path
+  kStatusAssumed = 1 << 6,   // the line gave no status, so it was filed under 429
+  kTimeBorrowed = 1 << 7,    // the line had no timestamp, and took that of an earlier line
+  kRetryAnnounced = 1 << 8,  // a line has said that this failure will be retried
+  kOnlyMentioned = 1 << 9,   // only mentions have reported it, and no record
+  kNamedEndpoint = 1 << 10,  // it is a mention whose URL has both a host and a path
   kOutOfCredit = 1 << 11,
   kHadTokens = 1 << 12,
-  kFirstAttempt = 1 << 13,  // its line numbered it 1
+  kFirstAttempt = 1 << 13,  // its line had attempt number 1
   kWasRetry = 1 << 14,
-  kCountedRetry = 1 << 15,  // its own line added a retry, which moves with it
-  kGaveUp = 1 << 16,
-  kGiveUpInferred = 1 << 17,  // only from an exception that followed it
-  kGiveUpNamed = 1 << 18,     // by a `retry_exhausted` event
-  kExceptionFollowed = 1 << 19,
+  kCountedRetry = 1 << 15,       // its line added a retry, which must move if the attempt moves
+  kGaveUp = 1 << 16,             // its call has been counted as given up
+  kGiveUpInferred = 1 << 17,     // that was inferred from an exception, and may prove wrong
+  kGiveUpNamed = 1 << 18,        // a `retry_exhausted` event has been matched with it
+  kExceptionFollowed = 1 << 19,  // an exception was logged after its record
 };
 
 constexpr uint32_t FlagIf(bool condition, NoteFlag flag) { return condition ? flag : 0U; }
@@ -42,49 +44,54 @@ struct Note {
 
   uint64_t group = 0;  // a hash of what a later line must have in common with it
   uint64_t id = 0;     // a hash of its request id; 0 if it had none
-  uint64_t count = 0;  // how many attempts it stands for; 0 once they are used up
-  Time arrived = kNoTime;
-  Time logged = kNoTime;
-  Duration wait{};         // that the provider asked for
+  uint64_t count = 0;  // how many attempts it stands for; 0 once later lines have matched them all
+  Time arrived = kNoTime;  // when the agent read the line
+  Time logged = kNoTime;   // the line's own timestamp, if it has one
+  Duration wait{};         // the Retry-After period, or zero
   uint64_t row = 0;        // the key of the caller that it was counted for; 0 if that is not known
-  uint32_t snapshots = 0;  // how many had been taken when it arrived
-  uint32_t flags = 0;
-  uint16_t seconds_taken = 0;  // by the call, rounded up
+  // The number of the first snapshot that shows its counts. Until that is taken they can move to
+  // another caller. 0 means that they never can.
+  uint32_t snapshots = 0;
+  uint32_t flags = 0;          // NoteFlags
+  uint16_t seconds_taken = 0;  // the call's duration, rounded up
   uint16_t status = 0;
 };
 
-// An attempt that any number of lines may tell of, each in its own wording.
+// The note of an attempt that several lines may report, each in its own wording (see retellings.h).
 struct SeenAttempt : Note {
-  uint64_t caller = 0;  // the key of its family
-  uint64_t own_id = 0;
+  uint64_t caller = 0;       // the family key, as in CallerKeys::labels
+  uint64_t own_id = 0;       // a hash of the id that the caller gave the call, or 0
   uint64_t provider_id = 0;  // a hash of the id that the provider gave the attempt
-  Duration pause{};       // before the next attempt, if its first line was a mention that gave one
-  uint32_t provider = 0;  // 0 if it is not known
-  // The wordings that have told of it, from the first line's on. The rest are empty.
+  // If its first line was a mention that gave a wait, as in "retrying in 2s", that wait.
+  Duration pause{};
+  uint32_t provider = 0;  // a hash of the provider's host; 0 if it is not known
+  // The wordings of the lines that have reported it, in order. Unused slots are empty.
   std::array<Wording, 8> wordings{};
-  uint64_t awaited = 0;  // of `count`, how many the latest wording has yet to tell of
+  uint64_t awaited = 0;  // how many of `count` the latest wording has not reported yet
 };
 
-// How often one statement's exception has followed a refusal, and how often a retry then came.
+// How often one log statement's exception has followed a refusal, and how often the call was then
+// retried anyway. See give_ups.h.
 struct ExceptionHabit {
   uint64_t key = 0;
   uint16_t seen = 0;
   uint16_t retried = 0;
 };
 
-// How many of the newest notes are saved: of refusals, and of each other kind.
+// How many of the newest notes are saved. The first limit applies to `halves` and to `refusals`,
+// and the second to each other list of notes.
 inline constexpr size_t kMostSavedRefusals = 4096;
 inline constexpr size_t kMostSavedOthers = 1024;
 
 // All that the tally must remember across a restart besides its counters. Notes are oldest first.
 struct SavedMatches {
-  std::vector<Note> halves;
-  std::vector<Note> refusals;
-  std::vector<Note> retries;
-  std::vector<SeenAttempt> records;
-  std::vector<SeenAttempt> failures;
-  std::vector<ExceptionHabit> habits;
-  std::vector<uint64_t> folded_places;
+  std::vector<Note> halves;             // request lines and hits that HitPairs has not paired yet
+  std::vector<Note> refusals;           // failures whose retry Retries has not seen yet
+  std::vector<Note> retries;            // retries that were only announced, or only attempted
+  std::vector<SeenAttempt> records;     // from Retellings
+  std::vector<SeenAttempt> failures;    // from Retellings
+  std::vector<ExceptionHabit> habits;   // from GiveUps
+  std::vector<uint64_t> folded_places;  // from PathFolder
 };
 
 }  // namespace throttlewatch

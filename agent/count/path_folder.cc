@@ -37,7 +37,8 @@ std::string_view PathFolder::Fold(std::string_view service, std::string_view api
 
 bool PathFolder::Learn(std::string_view service, std::string_view api) {
   if (learnt_.size() >= kMostLearntPlaces) return false;
-  // The places with one value are those below an id that has not been learnt yet, or of no concern.
+  // To make room, first forget the places that have had only one value. Most are fixed segments, or
+  // lie below an id that has not been learnt yet, where each value of the id adds its own.
   if (values_.size() >= kMostWatchedPlaces) {
     erase_if(values_, [](const auto& item) { return item.second.size() == 1; });
     if (values_.size() >= kMostWatchedPlaces / 2) values_.clear();

@@ -1,6 +1,9 @@
-// Learns which places in a path hold ids, from how many different values they bring. After
-// shop.example.com/items/red-mug and 79 other names of items, all of them are
-// shop.example.com/items/:id. Ingest thread only; bounded memory.
+// Learns which segments of a URL's path are ids, so that each id does not become a caller. A
+// "place" is a position in a path, identified by everything before it. A place that has had many
+// different values holds an id. For example, after shop.example.com/items/red-mug and 79 other
+// items, all of them are "folded" into shop.example.com/items/:id.
+//
+// Ingest thread only; bounded memory.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -14,17 +17,18 @@ namespace throttlewatch {
 
 class PathFolder {
  public:
-  // More than the endpoints that callers use under one path of an API.
+  // A place with this many values holds an id. Callers use fewer real endpoints under one path.
   static constexpr size_t kValuesOfAnId = 80;
 
-  // `api` with an id at each place that has been learnt. The result lasts until the next call.
-  // What is learnt holds for all who call the host, or for a path with no host, for one service.
+  // Returns `api` with `:id` at each learnt place, valid until the next call. What is learnt
+  // applies to every service that calls the host. For a path with no host, it applies only to
+  // one service.
   std::string_view Fold(std::string_view service, std::string_view api);
 
   // Notes the values in an `api` that Fold has returned. True if a place has now been learnt.
   bool Learn(std::string_view service, std::string_view api);
 
-  // A place is a hash of all that comes before it.
+  // The learnt places, each as a hash of the host and the segments before it.
   std::vector<uint64_t> Export() const;
   void Restore(const std::vector<uint64_t>& places) {
     learnt_.insert(places.begin(), places.end());

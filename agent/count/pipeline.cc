@@ -26,14 +26,15 @@ bool Source::Line(std::string_view text, const LinePlace& place) {
 }
 
 size_t Source::Lines(std::span<const std::string_view> lines, LinePlace first) {
-  // One time for each block is enough to keep two files in step.
+  // Files with a backlog are read in order of their timestamps. Parsing one for each block is
+  // enough for that.
   wants_time_ = reads_file_;
   decoder_.StartBlock({lines.front().begin(), lines.back().end() + 1});
   place_.from_byte = first.from_byte;
   size_t finished = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
     place_.line = first.line + i;
-    // In a log whose every line counts, the filter would only add to the work.
+    // Skip the filter after a line that counted. In a log where all lines do, it only adds work.
     if (const auto cause = had_event_ ? std::nullopt : decoder_.PassOver(lines[i])) {
       OnCause(*cause, {});
     } else {
@@ -81,8 +82,8 @@ void Source::OnEvent(const Event& event, const Fields& fields) {
   }
 }
 
-// A file that a hook writes to is its program's, so the hook's service is a better name for the
-// file's other lines than the file's own.
+// A file that a hook writes to belongs to the hooked program. So its other lines take the hook's
+// service in place of the one guessed from the file's name.
 [[gnu::noinline]] void Source::NoteHook(const Event& event) {
   const std::string& name = decoder_.names().file;
   if (!name.empty() && name != event.service) hooked_service_ = event.service;
@@ -102,8 +103,9 @@ void Source::OnCause(Cause cause, const CauseDetail& detail) {
   if (!explained_[static_cast<size_t>(cause)]) Explain(cause, detail.key);
 }
 
-// The first case of each cause on each input is told, with its place but never its text: logs hold
-// credentials. An encoding is a fault of one file, so each such file is named.
+// Logs the first case of each cause on each input. The message gives the file and line but never
+// the text, because logs hold credentials. UTF-16 is a fault of one file, so it is logged for
+// each file.
 void Source::Explain(Cause cause, std::string_view key) {
   explained_.set(static_cast<size_t>(cause));
   if (!pipeline_.explained_.emplace(input_, cause).second && cause != Cause::kUtf16) return;
@@ -128,7 +130,7 @@ Pipeline::Pipeline(const TallyOptions& options, NoticeSink notices, Time now)
 
 void Pipeline::Configure(const std::map<std::string, DecodeOptions>& inputs,
                          const DecodeOptions& defaults) {
-  // A new config may read the lines otherwise.
+  // The counts start again, because a new config may read the same lines differently.
   for (auto& [input, counts] : lines_by_input_) counts = {};
   dialects_.clear();
   default_dialect_ = std::make_unique<Dialect>(defaults, now_);

@@ -1,5 +1,6 @@
-// Lines in, tally updated. It has no socket and reads no clock, so the agent and every offline
-// command run this same object. One thread owns it and its sources.
+// Joins the decoder to the tally. Each input feeds its lines to a Source, which decodes them and
+// counts the events in the Pipeline's tally. It has no socket and reads no clock, so the agent and
+// every offline command run this same object. One thread owns it and its sources.
 #pragma once
 
 #include <bitset>
@@ -28,11 +29,11 @@ class Inspector {
   virtual void OnEvent(const Source& source, const Event& event, const Fields& fields) = 0;
   virtual void OnCause(const Source& source, Cause cause, const CauseDetail& detail) = 0;
 
-  // After those two have been told all about the line.
+  // Called after all of the line's OnEvent and OnCause calls.
   virtual void OnLine(const Source& /*source*/, std::string_view /*text*/) {}
 };
 
-// One file, pipe or socket's way into the pipeline. It must not outlive the pipeline.
+// Decodes the lines of one file, pipe or socket. It must not outlive the pipeline.
 class Source final : public LineSink, private DecodeListener {
  public:
   Source(Pipeline& pipeline, std::string input, std::string name, Inspector* inspector = nullptr);
@@ -47,7 +48,7 @@ class Source final : public LineSink, private DecodeListener {
   void SetMuted(bool muted) override { muted_ = muted; }
   Time reached() const override { return reached_; }
 
-  // For OTLP's listener, whose exports are numbered as lines are. Throws BadExport.
+  // For the OTLP listener. Each export takes a line number, for messages. Throws BadExport.
   void Export(const OtlpExport& given) {
     ++place_.line;
     decoder_.DecodeExport(given);
@@ -81,12 +82,12 @@ class Source final : public LineSink, private DecodeListener {
   LineDecoder decoder_;
   LinePlace place_;
   bool muted_ = false;
-  bool had_event_ = false;      // on the latest line
-  std::string hooked_service_;  // that a hook has just named in this file
+  bool had_event_ = false;      // the latest line gave an event
+  std::string hooked_service_;  // the service that a hook's event on this line named; see NoteHook
   bool reads_file_ = false;
-  bool wants_time_ = false;  // of the next event that has one
-  Time reached_ = kNoTime;
-  std::bitset<kCauses.size()> explained_;
+  bool wants_time_ = false;  // `reached_` is to be set from the next event that has a timestamp
+  Time reached_ = kNoTime;   // the latest timestamp that was parsed
+  std::bitset<kCauses.size()> explained_;  // the causes that need no further message
 };
 
 class Pipeline {
@@ -104,8 +105,8 @@ class Pipeline {
   // What has become of each input's lines since the config was last read.
   const std::map<std::string, CauseCounts>& lines_by_input() const { return lines_by_input_; }
 
-  // Between these two, files' lines are taken to be from while the agent was down. The second logs
-  // what they held.
+  // Between these two calls, lines from files are taken to have been written while the agent was
+  // down. EndCatchingUp logs a summary of them.
   void StartCatchingUp(Time down_since) { catch_up_.emplace(down_since, now_); }
   void EndCatchingUp();
   const std::optional<CatchUp>& catch_up() const { return catch_up_; }

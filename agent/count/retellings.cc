@@ -1,6 +1,7 @@
 #include "count/retellings.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "common/hash.h"
 
@@ -13,29 +14,39 @@ constexpr size_t kMostAttempts = 4096;
 // urllib3 announces a retry only after it has slept, for up to this long.
 constexpr Duration kLongestSleep = std::chrono::minutes(2);
 
-// Two lines about one refusal may well be further apart than a shorter pause.
+// A mention's "retrying in 2s" marks where the next attempt begins. A pause shorter than this is
+// ignored, because two lines about the same attempt can easily be that far apart.
 constexpr Duration kShortestPause = std::chrono::milliseconds(500);
 
-// Mentions have this id in the ring, so that a record can search them without passing over others.
+// The ring can search by id. Notes of mentions are all given this id, and notes of records 0, so
+// that TakeMention visits only mentions. Real request ids are kept in other fields.
 constexpr uint64_t kMentionId = 1;
 
-// An SDK says that it will retry within this time of the failure, unless it sleeps first.
-constexpr Duration kAtOnce = std::chrono::seconds(1);
+// An SDK that does not sleep first logs its "retrying" line within this time of the failure.
+constexpr Duration kPromptRetryGap = std::chrono::seconds(1);
 
-// All of a program's own records are of one kind.
+// Older attempts are not saved, since all their lines will have been read before a restart.
+constexpr Duration kSavedAttemptAge = 2 * kPairWindow;
+
+// The decoder gives a wording only to mentions and libraries' lines. The program's own records all
+// share one, so that two of them are never taken for the same attempt.
 Wording WordingOf(const Event& event) {
   return event.wording.empty() ? Wording::OfFormat(0) : event.wording;
 }
 
+// The hash of the request id that the provider assigned, or 0 if the line has no such id.
 uint64_t ProviderIdOf(const LoggedLine& line) {
   return line.event.id_owner == IdOwner::kProvider ? line.id : 0;
 }
 
-// Each of the values is 0 if its line did not give it.
-bool Agree(uint64_t a, uint64_t b) { return a == 0 || b == 0 || a == b; }
+// 0 means that the line did not give the value, which contradicts nothing.
+bool EqualOrUnknown(uint64_t a, uint64_t b) { return a == 0 || b == 0 || a == b; }
 
-// An address or a bare name may be a proxy in front of any provider, so it names none. AWS has a
-// host for each service and region, and its SDKs' errors name none of them.
+// A hash of the provider's host name, or 0 if the line does not identify the provider:
+//
+//   llm.example.com:8443            llm.example.com
+//   10.0.0.7, or gateway            0, since it may be a proxy in front of any provider
+//   sqs.eu-west-1.amazonaws.com     amazonaws.com, since AWS's errors do not name the exact host
 uint32_t ProviderOf(const Event& event) {
   constexpr std::string_view kAws = "amazonaws.com";
   std::string_view host = LabelValue(event.labels, kProviderLabel);
@@ -45,38 +56,51 @@ uint32_t ProviderOf(const Event& event) {
   return static_cast<uint32_t>(Hash(host)) | 1;
 }
 
+// Whether the api came from a URL with both a host and a path, such as llm.example.com/chat.
 bool NamesEndpoint(const Event& event) {
   return event.named_by_url && !event.name.starts_with('/') && Contains(event.name, "/");
 }
 
-// Whether nothing that the two lines name shows them to be about different calls.
-bool NamesAgree(const LoggedLine& line, const SeenAttempt& earlier) {
+// False if the two lines name different providers or different provider-assigned request ids, or if
+// both are mentions with a full URL and those belong to different callers.
+bool CouldBeSameCall(const LoggedLine& line, const SeenAttempt& earlier) {
   const bool other_endpoint = earlier.Has(kNamedEndpoint) && NamesEndpoint(line.event) &&
                               line.event.witness == Witness::kMention &&
                               earlier.caller != line.caller.labels;
-  return !other_endpoint && Agree(ProviderOf(line.event), earlier.provider) &&
-         Agree(ProviderIdOf(line), earlier.provider_id);
+  return !other_endpoint && EqualOrUnknown(ProviderOf(line.event), earlier.provider) &&
+         EqualOrUnknown(ProviderIdOf(line), earlier.provider_id);
 }
 
-// kTake if the two were written within a few seconds of each other.
-Choice ChooseByCloseness(const LoggedLine& line, const SeenAttempt& earlier) {
-  const Duration waited = line.now - earlier.arrived;
-  const std::optional<Duration> after = line.TimeAfter(earlier);
-  const Duration reach = kPairWindow + std::chrono::seconds(earlier.seconds_taken);
-  if (after && *after > reach) return *after > kLongestDelay ? Choice::kStop : Choice::kSkip;
-  // A borrowed time is only that of some earlier line, so it cannot show that two are close.
-  if (after && !line.event.time_is_borrowed && !earlier.Has(kTimeBorrowed)) {
+// Judges by time alone whether `line` can be about the attempt `earlier`. Returns kTake if it can,
+// kSkip if it cannot, and kStop if no older note can match either.
+//
+// The lines' own timestamps decide where both have one, because a backlog arrives all at once.
+// Otherwise their arrival times do.
+Choice ChooseByTimeGap(const LoggedLine& line, const SeenAttempt& earlier) {
+  const Duration arrival_gap = line.now - earlier.arrived;
+  const std::optional<Duration> logged_gap = line.TimeAfter(earlier);
+  // The earlier line may have been stamped when its call began, so allow for the call's duration.
+  const Duration max_gap = kPairWindow + std::chrono::seconds(earlier.seconds_taken);
+  // Notes are in order of arrival, and loggers buffer, so an older note may have a later timestamp.
+  // The search ends only when the gap is more than buffering can explain.
+  if (logged_gap && *logged_gap > max_gap)
+    return *logged_gap > kLongestDelay ? Choice::kStop : Choice::kSkip;
+  // A line with no timestamp, as in a stack trace, borrows that of an earlier line. That time may
+  // be long past, so arrival must show that the two lines are close.
+  if (logged_gap && !line.event.time_is_borrowed && !earlier.Has(kTimeBorrowed)) {
     // After "retrying in 2s", what is logged 2 seconds later is about the next attempt.
-    if (earlier.pause > Duration{} && *after >= earlier.pause) return Choice::kSkip;
-    return *after >= -kPairWindow && waited <= kLongestDelay ? Choice::kTake : Choice::kSkip;
+    if (earlier.pause > Duration{} && *logged_gap >= earlier.pause) return Choice::kSkip;
+    return *logged_gap >= -kPairWindow && arrival_gap <= kLongestDelay ? Choice::kTake
+                                                                       : Choice::kSkip;
   }
-  // A line with its own time begins a message, so it does not go on with an error that had none.
+  // A mention with its own timestamp starts a new log message. It is therefore not a continuation
+  // of an earlier error that had no timestamp and no record.
   const bool begins_message = line.logged() != kNoTime && !line.event.time_is_borrowed;
   if (begins_message && earlier.logged == kNoTime && earlier.Has(kOnlyMentioned) &&
       line.event.witness == Witness::kMention) {
     return Choice::kSkip;
   }
-  return waited <= kPairWindow ? Choice::kTake : Choice::kStop;
+  return arrival_gap <= kPairWindow ? Choice::kTake : Choice::kStop;
 }
 
 size_t CountWordings(const SeenAttempt& attempt) {
@@ -84,7 +108,15 @@ size_t CountWordings(const SeenAttempt& attempt) {
                        [](const Wording& wording) { return !wording.empty(); });
 }
 
-bool HasRoomFor(const SeenAttempt& attempt, const Wording& wording) {
+// Whether a line with this wording can join the attempt. A new wording can, if there is a free
+// slot. A wording that the attempt already has cannot, with one exception for a note that stands
+// for several attempts: its latest wording may repeat until it has covered them all.
+//
+//   api_request  status 429  event_count 2     2 refusals
+//   job failed: Error code: 429                the first of them
+//   job failed: Error code: 429                the second
+//   job failed: Error code: 429                a third refusal
+bool CanAcceptWording(const SeenAttempt& attempt, const Wording& wording) {
   const size_t count = CountWordings(attempt);
   for (size_t i = 0; i < count; ++i) {
     if (attempt.wordings[i].IsLike(wording)) return i + 1 == count && attempt.awaited > 0;
@@ -92,18 +124,21 @@ bool HasRoomFor(const SeenAttempt& attempt, const Wording& wording) {
   return count < attempt.wordings.size();
 }
 
+// The note for an attempt that only `line` has reported so far.
 SeenAttempt AttemptOf(const LoggedLine& line, const Note& note, uint64_t group) {
   SeenAttempt attempt{note, line.caller.labels, line.own_id, ProviderIdOf(line)};
   attempt.provider = ProviderOf(line.event);
   attempt.group = group;
-  attempt.id = 0;
+  attempt.id = 0;  // see kMentionId
   attempt.wordings[0] = WordingOf(line.event);
   return attempt;
 }
 
+// A record is compared only with records of the same family and status.
 uint64_t RecordGroup(const LoggedLine& line) { return Hash(line.event.status, line.caller.labels); }
 
-// One workload in two namespaces is two programs.
+// A failure is compared with all failures of its service. The namespace is part of the key, because
+// services with one name in two Kubernetes namespaces are different programs.
 uint64_t FailureGroup(const LoggedLine& line) {
   const std::string_view name_space = LabelValue(line.event.labels, kNamespaceLabel);
   return Hash(line.event.service) ^ (name_space.empty() ? 0 : ~Hash(name_space));
@@ -121,19 +156,23 @@ Retellings::Retellings(size_t capacity)
   failures_.GrowToCover(kPairWindow, capacity * kStormGrowth);
 }
 
-std::optional<SeenAttempt> Retellings::Retell(SeenAttempt* attempt, const LoggedLine& line,
-                                              uint64_t most) {
+// Notes in `attempt` that `line` has reported it too, and returns the copy that the Take functions
+// promise. `attempt` is null if the search found nothing; otherwise CanAcceptWording must hold.
+std::optional<SeenAttempt> Retellings::AttachLine(SeenAttempt* attempt, const LoggedLine& line,
+                                                  uint64_t most) {
   if (attempt == nullptr) return std::nullopt;
   last_taken_ = attempt;
   const Event& event = line.event;
   const size_t count = CountWordings(*attempt);
   if (count == 0 || !attempt->wordings[count - 1].IsLike(WordingOf(event))) {
+    assert(count < attempt->wordings.size());
     attempt->wordings[count] = WordingOf(event);
     attempt->awaited = attempt->count;
   }
   SeenAttempt before = *attempt;
   before.count = std::min(most, attempt->awaited);
   attempt->awaited -= before.count;
+  // The flags apply to all the note's attempts, so add them only once this wording has covered all.
   if (attempt->awaited == 0) attempt->flags |= AddedFlags(event);
   if (event.attempt > 0) attempt->flags |= kRetryJudged;
   if (attempt->provider == 0) attempt->provider = ProviderOf(event);
@@ -145,17 +184,21 @@ std::optional<SeenAttempt> Retellings::TakeRecord(const LoggedLine& line, uint64
   const Wording wording = WordingOf(line.event);
   SeenAttempt* found =
       records_.Find(RecordGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
-        // When this wording last counted, no older attempt had room for it.
+        // A line in this same wording began `earlier`, which means that it could join no older
+        // attempt. This line cannot either.
         if (earlier.wordings[0].IsLike(wording)) return Choice::kStop;
-        return HasRoomFor(earlier, wording) ? ChooseByCloseness(line, earlier) : Choice::kSkip;
+        return CanAcceptWording(earlier, wording) ? ChooseByTimeGap(line, earlier) : Choice::kSkip;
       });
-  return Retell(found, line, most);
+  return AttachLine(found, line, most);
 }
 
 void Retellings::RememberRecord(const LoggedLine& line, const Note& note) {
   records_.Add(AttemptOf(line, note, RecordGroup(line)));
 }
 
+// With concurrent calls, several failures may fit the mention. It takes the newest that is a likely
+// match (kTake). If there is none, it takes the oldest that is a possible match (kFallback), since
+// the mention would otherwise count as a further refusal.
 std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint64_t most,
                                                    Reach reach) {
   const Event& event = line.event;
@@ -163,13 +206,16 @@ std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint6
   SeenAttempt* found =
       failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
         const bool same_caller = earlier.caller == line.caller.labels;
+        // As in TakeRecord, the line that began `earlier` has already searched the older notes.
         if (earlier.wordings[0].IsLike(wording) && same_caller) return Choice::kStop;
-        const Choice closeness = ChooseByCloseness(line, earlier);
-        if (closeness != Choice::kTake) return closeness;
-        if (!HasRoomFor(earlier, wording) || !NamesAgree(line, earlier) ||
+        const Choice by_time = ChooseByTimeGap(line, earlier);
+        if (by_time != Choice::kTake) return by_time;
+        if (!CanAcceptWording(earlier, wording) || !CouldBeSameCall(line, earlier) ||
             (reach == Reach::kOwnCaller && !same_caller)) {
           return Choice::kSkip;
         }
+        // A failure is only a second choice if it was counted for another model or key than the
+        // mention's, or if it was about billing and the mention is not.
         const bool is_other_row = line.caller.row != 0 && line.caller.row != earlier.row;
         if (is_other_row || (earlier.Has(kOutOfCredit) && !event.out_of_credit)) {
           return Choice::kFallback;
@@ -177,13 +223,16 @@ std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint6
         // An exception is more likely about a failure that is not being retried.
         if (earlier.Has(kRefused))
           return earlier.Has(kRetryAnnounced) ? Choice::kFallback : Choice::kTake;
+        // `earlier` failed, but is not known to be a refusal. If the mention gives a status, the
+        // two must have the same one.
         if (!event.status_is_assumed) {
           return event.status == earlier.status ? Choice::kTake : Choice::kSkip;
         }
-        // Of a 404 and a 403 at the same moment, the 403 is the refusal.
+        // Otherwise prefer a status that providers use for rate limits: of a 404 and a 403 at the
+        // same moment, the 403 is the refusal.
         return IsUsedForRefusals(earlier.status) ? Choice::kTake : Choice::kFallback;
       });
-  return Retell(found, line, most);
+  return AttachLine(found, line, most);
 }
 
 void Retellings::RememberFailure(const LoggedLine& line, const Note& note,
@@ -205,15 +254,16 @@ void Retellings::RememberFailure(const LoggedLine& line, const Note& note,
 
 std::optional<SeenAttempt> Retellings::TakeMention(const LoggedLine& line, uint64_t most) {
   const Event& event = line.event;
+  // A mention is about a rate limit or billing, so it cannot explain a failure such as a 404.
   if (!event.refused && !IsUsedForRefusals(event.status) && event.status != kPaymentRequired)
     return std::nullopt;
   SeenAttempt* found =
       failures_.Find(FailureGroup(line), kMentionId, line.now, [&](const SeenAttempt& earlier) {
-        const Choice closeness = ChooseByCloseness(line, earlier);
-        if (closeness != Choice::kTake) return closeness;
+        const Choice by_time = ChooseByTimeGap(line, earlier);
+        if (by_time != Choice::kTake) return by_time;
         const bool status_agrees =
             event.refused || earlier.Has(kStatusAssumed) || earlier.status == event.status;
-        return status_agrees && NamesAgree(line, earlier) ? Choice::kTake : Choice::kSkip;
+        return status_agrees && CouldBeSameCall(line, earlier) ? Choice::kTake : Choice::kSkip;
       });
   if (found == nullptr) return std::nullopt;
   SeenAttempt mention = *found;
@@ -225,46 +275,50 @@ std::optional<SeenAttempt> Retellings::TakeMention(const LoggedLine& line, uint6
 SeenAttempt* Retellings::LatestFailure(const LoggedLine& line) {
   return failures_.Find(
       FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
-        const Choice closeness = ChooseByCloseness(line, earlier);
-        return closeness == Choice::kTake && earlier.caller != line.caller.labels ? Choice::kSkip
-                                                                                  : closeness;
+        const Choice by_time = ChooseByTimeGap(line, earlier);
+        return by_time == Choice::kTake && earlier.caller != line.caller.labels ? Choice::kSkip
+                                                                                : by_time;
       });
 }
 
 SeenAttempt* Retellings::FindGivenUp(const LoggedLine& line) {
   return failures_.Find(
       FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
-        const Choice closeness = ChooseByCloseness(line, earlier);
-        if (closeness != Choice::kTake) return closeness;
+        const Choice by_time = ChooseByTimeGap(line, earlier);
+        if (by_time != Choice::kTake) return by_time;
+        // Each `retry_exhausted` event ends one call, so skip a failure that has had its event.
         const bool is_its_call =
-            earlier.caller == line.caller.labels && Agree(line.own_id, earlier.own_id);
+            earlier.caller == line.caller.labels && EqualOrUnknown(line.own_id, earlier.own_id);
         return is_its_call && !earlier.Has(kGiveUpNamed) ? Choice::kTake : Choice::kSkip;
       });
 }
 
-// A failure that an exception has followed is taken only if it was just now, and is the only one.
+// Prefers the newest failure that no exception has followed, since an exception usually ends its
+// call. Some programs log an exception after every attempt, though. So if no other failure fits, it
+// takes the newest one with an exception, provided that it failed within kPromptRetryGap. Once it
+// has such a candidate, it looks no further back than that for a better one.
 SeenAttempt* Retellings::FindRetried(const LoggedLine& line) {
   SeenAttempt* with_exception = nullptr;
   SeenAttempt* found =
       failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](SeenAttempt& earlier) {
         constexpr int kFirstServerError = 500;
-        const Duration after = line.TimeAfter(earlier).value_or(line.now - earlier.arrived);
-        if (after > (with_exception != nullptr ? kAtOnce : kLongestSleep)) return Choice::kStop;
-        const bool is_retried = earlier.Has(kRefused) || IsUsedForRefusals(earlier.status) ||
-                                earlier.status >= kFirstServerError;
-        if (!is_retried || earlier.Has(kRetryAnnounced)) return Choice::kSkip;
+        const Duration gap = line.TimeAfter(earlier).value_or(line.now - earlier.arrived);
+        if (gap > (with_exception != nullptr ? kPromptRetryGap : kLongestSleep))
+          return Choice::kStop;
+        const bool is_retryable = earlier.Has(kRefused) || IsUsedForRefusals(earlier.status) ||
+                                  earlier.status >= kFirstServerError;
+        if (!is_retryable || earlier.Has(kRetryAnnounced)) return Choice::kSkip;
         if (!earlier.Has(kExceptionFollowed))
           return earlier.Has(kGaveUp) ? Choice::kSkip : Choice::kTake;
-        if (with_exception == nullptr && after <= kAtOnce) with_exception = &earlier;
+        if (with_exception == nullptr && gap <= kPromptRetryGap) with_exception = &earlier;
         return Choice::kSkip;
       });
   return found != nullptr ? found : with_exception;
 }
 
 void Retellings::Export(Time now, SavedMatches& saved) const {
-  // Only the latest can have lines that are still to be read.
-  saved.records = records_.Export(now - 2 * kPairWindow, kMostSavedOthers);
-  saved.failures = failures_.Export(now - 2 * kPairWindow, kMostSavedOthers);
+  saved.records = records_.Export(now - kSavedAttemptAge, kMostSavedOthers);
+  saved.failures = failures_.Export(now - kSavedAttemptAge, kMostSavedOthers);
 }
 
 void Retellings::Restore(const SavedMatches& saved, Duration downtime) {

@@ -7,12 +7,18 @@
 namespace throttlewatch {
 namespace {
 
+// How long after a refusal a line with the same request id is still taken for its retry.
 constexpr Duration kRefusalLifetime = std::chrono::hours(2);
+
+// How long after its announcement an attempt is still taken for the announced retry.
 constexpr Duration kLongestBackoff = std::chrono::minutes(15);
 
-// With no ids, a retry is not judged early if more refusals than this could be its own.
+// Without ids, at most this many of the newest refusals are examined for each retry. If all their
+// waits are still running, the retry is early, whatever the older ones say.
 constexpr int kMostRefusalsToConsider = 256;
 
+// True only if the timestamps prove it. A timestamp in whole seconds may be up to a second before
+// the real time, so its resolution is added first.
 bool CameBeforeEndOfWait(const LoggedLine& line, const Note& refused) {
   const Stamp stamp = line.stamp();
   return refused.logged != kNoTime && stamp.at != kNoTime && refused.wait > Duration{} &&
@@ -25,49 +31,58 @@ Retries::Retries(size_t capacity)
     : failures_(capacity, kRefusalLifetime), retries_(capacity, kLongestBackoff) {}
 
 bool Retries::AddAttempts(const LoggedLine& line, uint64_t count, bool refused, Verdict& verdict) {
-  const bool judged = Judge(line, count, nullptr, verdict);
+  const bool judged = JudgeRetry(line, count, nullptr, verdict);
   if (refused) {
-    Await(line,
-          {.id = line.own_id, .count = count, .logged = line.stamp().at, .wait = line.wait()});
+    RememberFailure(
+        line, {.id = line.own_id, .count = count, .logged = line.stamp().at, .wait = line.wait()});
   } else if (line.event.Failed() && line.own_id == 0 && line.event.attempt > 0) {
-    // With no ids, the retry of this failure must not be blamed on another call's Retry-After.
-    Await(line, {.count = count});
+    // Without ids, the retry of a failure such as a 500 could be blamed on another call's
+    // Retry-After. A note with no wait gives that retry something to match that is not early.
+    RememberFailure(line, {.count = count});
   }
   return judged;
 }
 
 void Retries::AddToAttempts(const LoggedLine& line, const Note& first, uint64_t first_id,
                             Verdict& verdict) {
-  Note* itself = nullptr;
+  // If the attempt is a known refusal, it has a note in `failures_`, taken to be the newest.
+  Note* own_note = nullptr;
   if (first.Has(kRefused)) {
-    itself = failures_.Find(line.caller.labels, first_id, line.now,
-                            [](const Note& /*newest*/) { return Choice::kTake; });
+    own_note = failures_.Find(line.caller.labels, first_id, line.now,
+                              [](const Note& /*newest*/) { return Choice::kTake; });
   }
-  if (!first.Has(kRetryJudged)) Judge(line, first.count, itself, verdict);
+  if (!first.Has(kRetryJudged)) JudgeRetry(line, first.count, own_note, verdict);
   if (!first.Has(kRefused) && !line.event.refused) return;
 
+  // Make sure that the refusal has a note with the best id, wait and time of the two lines.
   const uint64_t id = first_id != 0 ? first_id : line.own_id;
   const Duration wait = std::max(line.wait(), first.wait);
   const Time logged =
       HasDate(first.logged) && !first.Has(kTimeBorrowed) ? first.logged : line.stamp().at;
-  if (itself != nullptr && itself->id == id) {
-    itself->wait = std::max(itself->wait, wait);
-    if (itself->logged == kNoTime) itself->logged = logged;
+  if (own_note != nullptr && own_note->id == id) {
+    own_note->wait = std::max(own_note->wait, wait);
+    if (own_note->logged == kNoTime) own_note->logged = logged;
     return;
   }
-  // A note is found by its id, so one that gains an id is made anew.
-  if (itself != nullptr) itself->count -= std::min(first.count, itself->count);
-  Await(line, {.id = id, .count = first.count, .logged = logged, .wait = wait});
+  // The ring indexes a note by its id, so a note that gains an id has to be replaced.
+  if (own_note != nullptr) own_note->count -= std::min(first.count, own_note->count);
+  RememberFailure(line, {.id = id, .count = first.count, .logged = logged, .wait = wait});
 }
 
-// `itself` is the note of the very attempt that is judged, which cannot be its own retry.
-bool Retries::Judge(const LoggedLine& line, uint64_t count, const Note* itself, Verdict& verdict) {
+// Decides whether the line's `count` attempts are retries, and adds them to `verdict` if so.
+// Returns false if the line cannot tell: it has no attempt number, and no id that matches a
+// refusal. `own_note` is the note of this same attempt, if any, which must not be taken for the
+// one retried.
+bool Retries::JudgeRetry(const LoggedLine& line, uint64_t count, const Note* own_note,
+                         Verdict& verdict) {
   const int attempt = line.event.attempt;
   if (attempt == 1 || (attempt == 0 && line.own_id == 0)) return attempt == 1;
 
+  // Find the failure that this retries. With an id, it is the newest with that id. Without, it is
+  // the newest whose wait is over or unknown, and failing that the oldest that is still waiting.
   int considered = 0;
   Note* refused = failures_.Find(line.caller.labels, line.own_id, line.now, [&](const Note& note) {
-    if (&note == itself) return Choice::kSkip;
+    if (&note == own_note) return Choice::kSkip;
     if (line.own_id != 0 || !CameBeforeEndOfWait(line, note)) return Choice::kTake;
     return ++considered < kMostRefusalsToConsider ? Choice::kFallback : Choice::kStop;
   });
@@ -85,7 +100,7 @@ bool Retries::Judge(const LoggedLine& line, uint64_t count, const Note* itself, 
   return true;
 }
 
-void Retries::Await(const LoggedLine& line, Note failure) {
+void Retries::RememberFailure(const LoggedLine& line, Note failure) {
   // With neither an id nor a time, it could tell a later line nothing.
   if (failure.id == 0 && line.stamp().at == kNoTime) return;
   failure.group = line.caller.labels;
@@ -97,8 +112,9 @@ uint64_t Retries::Announce(const LoggedLine& line, uint64_t count) {
   return CountOnce(line, Shown::kAnnounced, count);
 }
 
-// Sets `count` retries against those that the other kind of line has shown, and returns the rest.
-// An attempt may come long after its announcement, but an announcement only just after its attempt.
+// A retry may be logged twice, as an announcement and as an attempt. This cancels the line's
+// `count` retries against unmatched ones of the other kind, then remembers and returns the rest. An
+// attempt may come long after its announcement, but an announcement only just after its attempt.
 uint64_t Retries::CountOnce(const LoggedLine& line, Shown shown, uint64_t count) {
   const auto group_of = [&](Shown how) {
     return Hash(static_cast<uint64_t>(how), line.caller.labels);

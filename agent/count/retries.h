@@ -1,5 +1,7 @@
-// Decides whether an attempt is a retry, and whether it came too early. A retry can be shown in
-// three ways, and it counts once however many of them a program uses.
+// Decides whether an attempt is a retry, and whether it came before the provider's Retry-After
+// period had run out. A log can show a retry in three ways: by an attempt number above 1, by
+// reusing the request id of a refusal, or by announcing it in a `retry` event or a "retrying" line.
+// The retry counts once however many of these a program uses.
 //
 //   10:00:00  rate_limit_hit  request_id r1  retry_after 12
 //   10:00:00  retry                                            one retry, announced
@@ -21,33 +23,36 @@ class Retries {
  public:
   explicit Retries(size_t capacity);
 
-  // For `count` attempts that `line` is the first to tell of. Adds their retries to `verdict`, and
-  // remembers them if they failed. Returns whether the line settles if they are retries.
+  // For `count` attempts that no earlier line has reported. Adds any retries among them to
+  // `verdict`, and remembers a refusal so that its own retry can be judged. Returns true if it is
+  // now settled whether they are retries, and false if a later line about them may still tell.
   bool AddAttempts(const LoggedLine& line, uint64_t count, bool refused, Verdict& verdict);
 
-  // For a later line about the attempts of `first`, whose own id was `first_id`. It may give the
-  // attempt's number, its id or its wait, or be the first to say that it was refused.
+  // For a later line about the attempts in `first`. That line may be the first to give the attempt
+  // number, the request id or Retry-After, or to say that the attempt was refused. `first_id` is
+  // the hash of the caller's own request id on the earlier line, or 0.
   void AddToAttempts(const LoggedLine& line, const Note& first, uint64_t first_id,
                      Verdict& verdict);
 
   // For a line that says `count` retries will follow. Returns how many have not been counted yet.
   uint64_t Announce(const LoggedLine& line, uint64_t count);
 
+  // How many failures were overwritten, for lack of room, while they still waited for a retry.
   uint64_t refusals_forgotten() const { return refusals_forgotten_; }
 
   void Export(Time now, SavedMatches& saved) const;
   void Restore(const SavedMatches& saved, Duration downtime, uint64_t refusals_forgotten);
 
  private:
-  // How a retry was shown. These are saved: keep the values.
+  // How a retry appeared in the log. The values are hashed into saved notes, and must not change.
   enum class Shown : uint8_t { kAnnounced = 1, kAttempted = 2 };
 
-  bool Judge(const LoggedLine& line, uint64_t count, const Note* itself, Verdict& verdict);
-  void Await(const LoggedLine& line, Note failure);
+  bool JudgeRetry(const LoggedLine& line, uint64_t count, const Note* own_note, Verdict& verdict);
+  void RememberFailure(const LoggedLine& line, Note failure);
   uint64_t CountOnce(const LoggedLine& line, Shown shown, uint64_t count);
 
-  NoteRing<Note> failures_;  // that await their retry
-  NoteRing<Note> retries_;   // that only an announcement, or only an attempt, has shown so far
+  NoteRing<Note> failures_;  // failures whose retry has not been seen yet
+  NoteRing<Note> retries_;   // retries that were announced but not yet attempted, or the reverse
   uint64_t refusals_forgotten_ = 0;
 };
 

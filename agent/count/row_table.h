@@ -1,13 +1,17 @@
-// A bounded table of callers, queues or caches. Past a limit, a row that has been idle gives up its
-// place; failing that, events are folded into an overflow row, of which there is at most one for
-// each service in the table and one besides, and kMostProviderOverflows more that keep a provider.
-// Ingest thread only.
+// A bounded hash table of callers, queues or caches. Each ordinary row takes one "place", and
+// TallyOptions limits the places in all and for each service. When none is free, a new row evicts
+// the row that has been idle longest, if that is at least `idle_after`.
+//
+// If no row is idle, the event is counted in an overflow row, whose name is `__overflow__`. These
+// take no place. There is at most one for each service in the table, one for all other services,
+// and kMostProviderOverflows more that keep their `provider` label. Ingest thread only.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <cassert>
 #include <map>
 #include <memory>
 #include <span>
@@ -21,8 +25,9 @@
 
 namespace throttlewatch {
 
-// A row is known by the 64-bit hash of its labels alone: among thousands, a collision is not to be
-// expected in the life of a host, and comparing the texts would cost a tenth of each line's time.
+// A row is identified by the 64-bit hash of its labels alone. Among thousands of rows a collision
+// is not to be expected in the life of a host, and comparing the texts would cost a tenth of each
+// line's time.
 struct RowKeys {
   // Rows that differ only in `provider`, `model` and `key_id` are one family. Two lines about one
   // attempt need not both give those labels, so lines are matched by their family.
@@ -62,14 +67,15 @@ class RowTable {
     return found == rows_.end() ? nullptr : found->second.get();
   }
 
-  // Valid until a row is added or goes.
+  // The rows with this family key. The span is valid until a row is added or erased.
   std::span<T* const> Family(uint64_t family) const {
     const auto found = families_.find(family);
     if (found == families_.end()) return {};
     return {found->second.data(), found->second.size()};
   }
 
-  // The row for labels that Find did not know. `born` is unset on a row that is new.
+  // Creates a row for labels that Find did not know, or returns an overflow row if there is no
+  // room. `born` is unset on a row that has just been created.
   T& Admit(std::string_view service, std::string_view name, std::span<const LabelView> labels,
            Time now) {
     if (!earlier_rows_.empty()) RetireRowsWithOtherLabels(service, name, labels, now);
@@ -90,7 +96,8 @@ class RowTable {
     return Insert(std::move(row));
   }
 
-  // Takes a saved row, whatever the limits now are.
+  // Adds a row without checking the limits, so that a saved row survives a lower limit. If its key
+  // is taken, returns the existing row.
   T& Insert(T row) {
     const RowKeys keys = KeysOf(row.service, row.name, row.labels);
     auto& slot = rows_[keys.row];
@@ -113,27 +120,30 @@ class RowTable {
     const std::unique_ptr<T> row = std::move(found->second);
     rows_.erase(found);
     const auto family = families_.find(KeysOf(row->service, row->name, row->labels).family);
+    assert(family != families_.end());
     family->second.erase(std::ranges::find(family->second, row.get()));
     if (family->second.empty()) families_.erase(family);
     if (row->name == kOverflowLabel) {
       provider_overflows_ -= row->labels.empty() ? 0 : 1;
       return;
     }
+    assert(places_ > 0);
     --places_;
     if (--services_[Hash(row->service)].places > 0) return;
     services_.erase(Hash(row->service));
-    // A service's overflow rows go with its last place, which bounds those rows too.
+    // A service's overflow rows are erased with its last ordinary row, which bounds their number.
     while (!OverflowRows(row->service).empty()) Erase(OverflowRows(row->service).front()->key);
   }
 
-  // Lets a row go as soon as its place is needed.
+  // Backdates the row, so that it can be evicted as soon as its place is needed.
   void MarkIdle(T& row, Time now) {
     row.last_seen = std::min(row.last_seen, now - options_.idle_after);
     none_idle_before_ = services_[Hash(row.service)].none_idle_before = kNoTime;
   }
 
-  // The config may now give rows other labels. A row that is left behind must not keep its place
-  // from the one that goes on in its stead.
+  // Call it when the config has been read, since that may change the extra labels of every row. New
+  // rows then replace the old ones, and must not overflow because the old ones fill the table. So
+  // this notes the existing rows, for Admit to mark each as idle when its replacement appears.
   void ExpectOtherLabels() {
     earlier_rows_.clear();
     for (const auto& [key, row] : rows_) {
@@ -142,7 +152,7 @@ class RowTable {
     }
   }
 
-  // Returns whether any row went.
+  // Erases the rows last seen before `since`, and returns whether there were any.
   bool ForgetUnseenSince(Time since) {
     std::vector<uint64_t> keys;
     for (const auto& [key, row] : rows_) {
@@ -172,9 +182,10 @@ class RowTable {
 
   struct Service {
     size_t places = 0;
-    Time none_idle_before = kNoTime;
+    Time none_idle_before = kNoTime;  // see EvictIdle
   };
 
+  // A row as it was when ExpectOtherLabels was called.
   struct EarlierRow {
     uint64_t key;
     Time last_seen;
@@ -188,7 +199,8 @@ class RowTable {
     return Family(KeyWithoutLabels(service, kOverflowLabel));
   }
 
-  // They are only marked as idle, so they stay until their places are needed.
+  // Marks as idle the rows that a new row replaces: those with its service and name but other label
+  // names, which have had no traffic since the config was read. They stay until room is needed.
   void RetireRowsWithOtherLabels(std::string_view service, std::string_view name,
                                  std::span<const LabelView> labels, Time now) {
     const auto same_name = [](const auto& had, const LabelView& has) {
@@ -206,6 +218,7 @@ class RowTable {
     earlier_rows_.erase(first, last);
   }
 
+  // Returns whether the service can have another row, after evicting an idle one if necessary.
   bool MakeRoom(std::string_view service, Time now) {
     const auto known = services_.find(Hash(service));
     if (known != services_.end() && known->second.places >= options_.max_callers_per_service) {
@@ -214,7 +227,9 @@ class RowTable {
     return places_ < options_.max_callers || EvictIdle(nullptr, none_idle_before_, now);
   }
 
-  // `not_before` spares a flood of new labels a search for each of them.
+  // Erases the least recently seen row of `service`, or of any service if that is null, provided
+  // that it is idle. Returns whether it did. `not_before` caches the earliest time at which a row
+  // can be idle, so that a flood of new labels does not scan the table for each one.
   bool EvictIdle(const std::string_view* service, Time& not_before, Time now) {
     if (now < not_before) return false;
     uint64_t oldest_key = 0;
@@ -222,7 +237,7 @@ class RowTable {
     for (const auto& [key, row] : rows_) {
       if (row->last_seen >= oldest || row->name == kOverflowLabel) continue;
       if (service != nullptr && row->service != *service) continue;
-      // A service's last place is as busy as the overflow row that would go with it.
+      // Erasing a service's last row erases its overflow rows, so their traffic counts as its own.
       Time seen = row->last_seen;
       if (services_[Hash(row->service)].places == 1) {
         for (const T* rest : OverflowRows(row->service)) seen = std::max(seen, rest->last_seen);
@@ -243,9 +258,9 @@ class RowTable {
       families_;
   boost::unordered_flat_map<uint64_t, Service> services_;
   std::multimap<uint64_t, EarlierRow> earlier_rows_;  // by KeyWithoutLabels
-  size_t places_ = 0;
+  size_t places_ = 0;                                 // how many rows are not overflow rows
   size_t provider_overflows_ = 0;
-  Time none_idle_before_ = kNoTime;
+  Time none_idle_before_ = kNoTime;  // see EvictIdle
 };
 
 }  // namespace throttlewatch

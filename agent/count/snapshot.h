@@ -1,5 +1,6 @@
-// Everything that has been counted, as plain data. The tally keeps its rows in these same types; a
-// snapshot is a copy that any thread may read.
+// Everything that has been counted, as plain data. A row holds the counters of one caller, queue or
+// cache, and gives several Prometheus series. The tally keeps its rows in these same types; a
+// snapshot is a copy of them all that any thread may read.
 #pragma once
 
 #include <array>
@@ -18,13 +19,14 @@
 
 namespace throttlewatch {
 
+// The names of the rows that collect what did not fit in a table, and the URLs that answered 404.
 inline constexpr std::string_view kOverflowLabel = "__overflow__";
 inline constexpr std::string_view kNotFoundLabel = "__not_found__";
 
 // How far back the shipped rules look for a ratio.
 inline constexpr Duration kRuleWindow = std::chrono::minutes(5);
 
-// When a series first existed, and how many Prometheus scrapes had been answered by then.
+// When a series first existed, and Totals::scrapes at that moment. See Snapshot::Introduces.
 struct Birth {
   Time at = kNoTime;
   uint64_t scrapes = 0;
@@ -40,27 +42,30 @@ struct Histogram {
 inline constexpr std::array<double, 8> kDurationBounds = {0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30};
 inline constexpr std::array<double, 5> kRetryAfterBounds = {1, 5, 15, 60, 600};
 
+// How many of a caller's requests had one HTTP status.
 struct CodeCount {
-  static constexpr int kUnknownCode = 0;
-  static constexpr int kOtherCodes = -1;
+  static constexpr int kUnknownCode = 0;  // the line gave no status
+  static constexpr int kOtherCodes = -1;  // all statuses beyond TallyOptions::max_codes
 
   int code = kUnknownCode;
   uint64_t count = 0;
   Birth born;
 };
 
+// What the provider last reported about one of a caller's quotas.
 struct Quota {
-  // Rule 9: a value gone stale is absent.
-  bool IsFresh(Time now) const {
-    return now <= std::max(reset_at, read_at + std::chrono::minutes(5));
-  }
+  static constexpr Duration kFreshFor = std::chrono::minutes(5);
 
-  std::string dimension;
+  // Whether `remaining` and `reset_at` may still be shown. They hold until the quota resets, and
+  // for at least kFreshFor. After that they are left out, since an old value would mislead.
+  bool IsFresh(Time now) const { return now <= std::max(reset_at, read_at + kFreshFor); }
+
+  std::string dimension;  // which quota it is, such as "requests" or "tokens"
   double limit = kUnknown;
   double remaining = kUnknown;
-  Time read_at = kNoTime;  // of `remaining` and `reset_at`
+  Time read_at = kNoTime;  // when `remaining` or `reset_at` was last read
   Time reset_at = kNoTime;
-  uint64_t hits = 0;
+  uint64_t hits = 0;  // refusals that were attributed to this quota
   Birth hits_born;
   LimitHistory history;
 };
@@ -76,7 +81,7 @@ struct Row {
 };
 
 struct Caller : Row {
-  // An attempt leaves an empty row behind when it moves to the caller that a later line names.
+  // A row can be empty, if its only attempt moved to a caller that a later line identified.
   bool IsEmpty() const {
     return requests == 0 && retries == 0 && retries_exhausted == 0 && tokens == 0;
   }
@@ -91,13 +96,14 @@ struct Caller : Row {
   uint64_t requests = 0;
   uint64_t rate_limited = 0;
   bool ratio_known = false;        // it logs successes too
-  bool has_library_lines = false;  // so an attempt may have records of two kinds
-  bool name_has_path = false;
-  // False for a row that was saved before there were quota labels, until its next line.
+  bool has_library_lines = false;  // an HTTP library logs it, so an attempt may have two records
+  bool name_has_path = false;  // the name is a URL or a path, whose ids may be folded into `:id`
+  // False for a row that was saved by a release with no `provider`, `model` or `key_id` labels,
+  // until a line is counted for it.
   bool knows_quota_labels = false;
   Time last_success_at = kNoTime;
-  Share unfolded;  // counted, but not yet in the windows
-  Time folded_at = kNoTime;
+  Share unfolded;  // recent counts, which are added to the windows about once a second for speed
+  Time folded_at = kNoTime;  // when that was last done
   Histogram<kDurationBounds.size()> duration;
   boost::container::small_vector<CodeCount, 3> codes;
   boost::container::small_vector<Quota, 1> quotas;
@@ -114,14 +120,15 @@ struct Caller : Row {
   Birth batches_born;
   Histogram<kRetryAfterBounds.size()> retry_after;
 
-  // For the person who is alerted.
+  // Details for the text of an alert.
   Time last_refusal_at = kNoTime;
   Time refusals_began_at = kNoTime;  // the first since a whole alert window went by without one
   Time last_early_retry_at = kNoTime;
   Time last_out_of_credit_at = kNoTime;
   double last_retry_after = kUnknown;
   std::string last_refused_id;
-  std::string model_in_errors;  // that the last refusal's message named, if it has no `model` label
+  // The model that an error message last named, if the caller has no `model` label.
+  std::string model_in_errors;
 
   Window recent;                             // for the ratio gauge
   Window alerting;                           // as long as the config says
@@ -136,7 +143,10 @@ inline bool IsRefusedMore(const Caller& a, const Caller& b) {
 }
 
 struct Queue : Row {
-  bool IsFresh(Time now) const { return now <= last_seen + std::chrono::minutes(15); }
+  static constexpr Duration kFreshFor = std::chrono::minutes(15);
+
+  // Whether `depth` is recent enough to be shown. A queue that stops reporting is left out.
+  bool IsFresh(Time now) const { return now <= last_seen + kFreshFor; }
 
   double depth = 0;
 };
@@ -144,11 +154,12 @@ struct Queue : Row {
 struct Cache : Row {
   uint64_t hits = 0;
   uint64_t misses = 0;
-  Share unfolded;
+  Share unfolded;  // as in Caller
   Time folded_at = kNoTime;
   Window recent;
 };
 
+// Which limit was reached when something had to be counted in an overflow row or label.
 enum class Overflow : uint8_t { kCaller, kQueue, kCache, kCode, kDimension };
 inline constexpr auto kOverflowNames =
     std::to_array<std::string_view>({"caller", "queue", "cache", "code", "dimension"});
@@ -160,18 +171,19 @@ struct Totals {
     return sum;
   }
 
-  std::array<uint64_t, kCauses.size()> causes{};
+  std::array<uint64_t, kCauses.size()> causes{};  // lines, by Cause
   std::array<uint64_t, kOverflowNames.size()> overflow{};
-  uint64_t refusals_forgotten = 0;
+  uint64_t refusals_forgotten = 0;  // dropped for lack of room while they waited for a retry
   Birth born;
-  uint64_t scrapes = 0;  // by Prometheus, of those that met a new series
-  bool has_new_series = true;
+  uint64_t scrapes = 0;        // how many of Prometheus's scrapes have found a new series
+  bool has_new_series = true;  // a series was born since the last of those
 };
 
 struct Snapshot {
-  // Rule 7: whether this is the snapshot that shows the series to a Prometheus, at zero.
-  // `scrapes_seen` is `totals.scrapes` of that server's last scrape. If that is not known, the
-  // series is new only if no server has seen it.
+  // Whether to show a series as 0 in this scrape. Prometheus's rate() misses a series' first value,
+  // so a counter born within kRuleWindow is shown to each server as 0 once, before its real value.
+  // `scrapes_seen` is `totals.scrapes` at that server's last scrape. If that is not known, the
+  // series is shown as 0 only if no server has seen it.
   bool Introduces(const Birth& born, std::optional<uint64_t> scrapes_seen = {}) const {
     const bool is_unseen = scrapes_seen ? born.scrapes >= *scrapes_seen
                                         : introduces && born.scrapes + 1 == totals.scrapes;
@@ -183,7 +195,7 @@ struct Snapshot {
   std::vector<Caller> callers;
   std::vector<Queue> queues;
   std::vector<Cache> caches;
-  bool introduces = false;
+  bool introduces = false;  // this is the first scrape by any Prometheus since a series was born
 };
 
 }  // namespace throttlewatch

@@ -1,4 +1,5 @@
-// Two counts over the recent past, in a ring of equal slots. Plain data of fixed size.
+// A sliding window over two counts, such as requests and refusals. It is a ring of equal time
+// slots, so old counts leave one slot at a time. Plain data of fixed size.
 #pragma once
 
 #include <algorithm>
@@ -46,7 +47,7 @@ struct Window {
     if (SlotOf(then) > SlotOf(now) - kSlots) Add(then, share);
   }
 
-  // Adds all that `other` has.
+  // Adds the counts of `other`, except those that are too old for this window.
   void Add(const Window& other) {
     const Time end(std::max(newest * step, other.newest * other.step));
     for (int64_t slot = other.newest - kSlots + 1; slot <= other.newest; ++slot) {
@@ -72,9 +73,9 @@ struct Window {
     return sum;
   }
 
-  Duration step;
-  int64_t newest = 0;
-  // A float is exact to 16 million a slot and keeps the ratio beyond, at half a double's size.
+  Duration step;       // the length of one slot
+  int64_t newest = 0;  // the latest slot that was added to, in steps since the epoch
+  // Each is {all, some}. Floats halve the size. They are exact up to 16 million in a slot.
   std::array<std::array<float, 2>, kSlots> slots{};
 
  private:
