@@ -29,7 +29,7 @@ struct Evidence {
 
   double requests = 0;
   double refused = 0;
-  double threshold = kUnknown;  // unknown if the ratio is
+  double threshold = kUnknown;  // kUnknown for an alert that is not about a ratio
   Duration window{};
   uint64_t callers_refused = 0;
   double retry_after = kUnknown;
@@ -38,20 +38,23 @@ struct Evidence {
   double remaining = kUnknown;
   bool early_retries = false;
   std::string request_id;
-  // Its callers log their successes too, and have stopped: nothing shows that the trouble is over.
+  // Set if the callers normally log their successes but have stopped logging altogether. The alert
+  // may then end without the trouble being over.
   Time silent_since = kNoTime;
 
   // For an alert about several callers. The lists have the first few, in order of name.
   uint64_t service_count = 0;
   std::vector<std::string> services;
   std::vector<std::string> models;
-  std::vector<std::string> silent_services;  // of those that were refused
+  std::vector<std::string> silent_services;  // services that were refused and then stopped logging
 
   // For a limit that was lowered. `limit` is the new one.
   double limit_before = kUnknown;
   Time lowered_at = kNoTime;
 };
 
+// An alert is pending while its condition has not held for long enough. It then fires, until it is
+// resolved. Each time below is kNoTime until that stage is reached.
 struct Alert {
   bool firing() const { return fired_at != kNoTime && resolved_at == kNoTime; }
   bool critical() const { return Label("severity") == "critical"; }
@@ -66,10 +69,10 @@ struct Alert {
   AlertLabels labels;
   Time pending_since = kNoTime;
   Time fired_at = kNoTime;
-  Time clear_since = kNoTime;  // while it is kept firing in case it returns
+  Time clear_since = kNoTime;  // the condition stopped holding, but the alert is kept firing
   Time resolved_at = kNoTime;
-  bool withheld = false;  // it fires, but another alert tells its story, so people are not told
-  Time uncovered_since = kNoTime;  // while it is withheld, though that other alert has ended
+  bool withheld = false;  // it fires, but is not sent to people because another alert covers it
+  Time uncovered_since = kNoTime;  // when a withheld alert stopped being covered; see covers.h
   Evidence evidence;
 };
 

@@ -34,7 +34,7 @@ class AlertLabels {
     return AlertLabels(std::move(labels));
   }
 
-  // For the state's reader.
+  // Lets the state file's reader fill this as it would a map.
   void insert(Map::const_iterator /*hint*/, const value_type& label) {
     *this = With(label.first, label.second);
   }

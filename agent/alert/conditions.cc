@@ -13,9 +13,14 @@ namespace {
 
 using Labels = AlertLabels::Map;
 
+// A provider is blamed only if this many services are affected. One alone may be at fault itself.
 constexpr size_t kFewestServicesOfAProvider = 2;
+
 // A batch job may run only now and then, and is no less out of credit between its runs.
 constexpr int kWindowsOutOfCreditLasts = 3;
+
+// A ratio above this share of the threshold is kNear, so an alert that hovers does not flap.
+constexpr double kNearShareOfThreshold = 0.5;
 
 Labels LabelsOf(const Caller& caller) {
   Labels labels(caller.labels.begin(), caller.labels.end());
@@ -24,8 +29,9 @@ Labels LabelsOf(const Caller& caller) {
   return labels;
 }
 
-// These labels, and those that tell one environment from another, which are never summed over.
-Labels Keep(const Labels& labels, std::initializer_list<const char*> names) {
+// Keeps only the labels in `names`, and those that identify an environment. Callers are grouped by
+// the result, so different environments are never added together.
+Labels GroupingLabels(const Labels& labels, std::initializer_list<const char*> names) {
   Labels kept;
   for (const auto& list : {names, {"cluster", "env", "environment"}}) {
     for (const char* name : list) {
@@ -35,16 +41,18 @@ Labels Keep(const Labels& labels, std::initializer_list<const char*> names) {
   return kept;
 }
 
+// Works out all the observations in its constructor. The order of the steps matters: callers are
+// examined after credit, and fill the groups from which services and providers are judged.
 class Examiner {
  public:
   Examiner(const Snapshot& snapshot, const Alerts& previous, const AlertOptions& options)
       : now_(snapshot.taken_at), previous_(previous), options_(options) {
     const std::vector<const Caller*> callers = CallersOfInterest(snapshot);
-    NoteOutOfCredit(snapshot);
-    for (const Caller* caller : callers) NoteCaller(*caller);
-    NoteServices();
-    NoteProviders();
-    NoteLoweredLimits(snapshot);
+    ExamineCredit(snapshot);
+    for (const Caller* caller : callers) ExamineCaller(*caller);
+    ExamineServices();
+    ExamineProviders();
+    ExamineLimits(snapshot);
   }
 
   Observations observations;
@@ -55,18 +63,21 @@ class Examiner {
     double threshold;
   };
 
-  // The callers of known ratio of one service, or of one service at one provider.
+  // The total of one service's callers, or of those that call one provider. Callers whose ratio is
+  // unknown are left out.
   struct Group {
     CallerSum sum;
     Time last_refusal_at = kNoTime;
-    std::array<Condition, 2> worst_caller = {Condition::kClear, Condition::kClear};  // by level
+    // For each of Levels(), the worst condition of any one caller.
+    std::array<Condition, 2> worst_caller = {Condition::kClear, Condition::kClear};
   };
 
   std::array<Level, 2> Levels() const {
     return {{{"warning", options_.warning}, {"critical", options_.critical}}};
   }
 
-  // Most services have neither a refusal nor an alert, and cost no more than this.
+  // The callers of each service that has a recent refusal or an alert, and of each provider that
+  // has an alert. Most services have neither, and skipping them keeps an evaluation cheap.
   std::vector<const Caller*> CallersOfInterest(const Snapshot& snapshot) const {
     std::set<std::string_view> services;
     std::set<std::string_view> providers;
@@ -89,15 +100,17 @@ class Examiner {
   Condition JudgeRatio(const Evidence& evidence, double threshold) const {
     const double ratio = evidence.Ratio();
     if (options_.IsBreached(threshold, ratio, evidence.refused)) return Condition::kMet;
-    return ratio > threshold / 2 ? Condition::kNear : Condition::kClear;
+    return ratio > threshold * kNearShareOfThreshold ? Condition::kNear : Condition::kClear;
   }
 
-  void Note(Labels labels, const char* name, Level level, Condition condition, Evidence evidence) {
+  // Adds an observation, unless its condition is not met and there is no alert for it to end.
+  void Observe(Labels labels, const char* name, Level level, Condition condition,
+               Evidence evidence) {
     labels["alertname"] = name;
     labels["severity"] = level.severity;
     const AlertLabels named(std::move(labels));
     evidence.threshold = level.threshold;
-    // A known alert goes on with the labels that its copies share.
+    // Reuse an existing alert's labels, so that all its copies go on sharing one map.
     const auto known = previous_.find(named);
     if (condition == Condition::kMet || known != previous_.end()) {
       observations[known != previous_.end() ? known->first : named] = {condition,
@@ -105,12 +118,12 @@ class Examiner {
     }
   }
 
-  void NoteOutOfCredit(const Snapshot& snapshot) {
+  void ExamineCredit(const Snapshot& snapshot) {
     std::map<Labels, const Caller*> latest;
     for (const Caller& caller : snapshot.callers) {
       if (caller.out_of_credit == 0) continue;
       const Caller*& known =
-          latest[Keep(LabelsOf(caller), {"service", "namespace", "provider", "key_id"})];
+          latest[GroupingLabels(LabelsOf(caller), {"service", "namespace", "provider", "key_id"})];
       if (known == nullptr || caller.last_out_of_credit_at > known->last_out_of_credit_at)
         known = &caller;
     }
@@ -118,27 +131,31 @@ class Examiner {
       const bool is_met =
           now_ - caller->last_out_of_credit_at < kWindowsOutOfCreditLasts * options_.window;
       Evidence evidence = EvidenceOf(*caller, now_);
+      // A success since the last billing refusal shows that the trouble is over, silent or not.
       if (caller->last_success_at > caller->last_out_of_credit_at) evidence.silent_since = kNoTime;
-      Note(labels, kOutOfCreditAlert, {"critical", kUnknown},
-           is_met ? Condition::kMet : Condition::kClear, evidence);
-      if (is_met) out_of_credit_.insert(Keep(labels, {"service", "namespace", "provider"}));
+      Observe(labels, kOutOfCreditAlert, {"critical", kUnknown},
+              is_met ? Condition::kMet : Condition::kClear, evidence);
+      if (is_met)
+        out_of_credit_.insert(GroupingLabels(labels, {"service", "namespace", "provider"}));
     }
   }
 
-  void NoteCaller(const Caller& caller) {
+  // Observes the caller's own alerts, and adds it to its groups.
+  void ExamineCaller(const Caller& caller) {
     const Evidence evidence = EvidenceOf(caller, now_);
     const Labels labels = LabelsOf(caller);
-    const bool blind = !caller.ratio_known && evidence.refused > 0;
-    Note(labels, kHitsWithoutTraffic, {"warning", kUnknown},
-         !blind                                      ? Condition::kClear
-         : evidence.refused >= options_.min_refusals ? Condition::kMet
-                                                     : Condition::kNear,
-         evidence);
+    const bool has_only_refusals = !caller.ratio_known && evidence.refused > 0;
+    Observe(labels, kHitsWithoutTraffic, {"warning", kUnknown},
+            !has_only_refusals                          ? Condition::kClear
+            : evidence.refused >= options_.min_refusals ? Condition::kMet
+                                                        : Condition::kNear,
+            evidence);
     if (!caller.ratio_known) return;
 
-    std::vector<Group*> groups = {&services_[Keep(labels, {"service", "namespace"})]};
-    // A service that is out of credit is refused for a reason of its own.
-    const Labels at_provider = Keep(labels, {"service", "namespace", "provider"});
+    std::vector<Group*> groups = {&services_[GroupingLabels(labels, {"service", "namespace"})]};
+    // A service that is out of credit does not count towards the provider's alert, since its
+    // refusals say nothing about the provider.
+    const Labels at_provider = GroupingLabels(labels, {"service", "namespace", "provider"});
     if (labels.contains("provider") && !out_of_credit_.contains(at_provider))
       groups.push_back(&services_at_providers_[at_provider]);
     for (Group* group : groups) {
@@ -149,19 +166,19 @@ class Examiner {
       const Condition condition = JudgeRatio(evidence, Levels()[i].threshold);
       for (Group* group : groups)
         group->worst_caller[i] = std::min(group->worst_caller[i], condition);
-      Note(labels, kRatioHigh, Levels()[i], condition, evidence);
+      Observe(labels, kRatioHigh, Levels()[i], condition, evidence);
     }
   }
 
-  void NoteServices() {
+  void ExamineServices() {
     for (const auto& [labels, service] : services_) {
       for (size_t i = 0; i < Levels().size(); ++i) {
-        // While a caller's own alert covers it, a service's alert does not start, and ends slowly:
-        // the trouble is not over.
+        // While one caller's own alert explains the ratio, kMet is lowered to kNear. The service's
+        // alert then does not start, and one that is firing does not resolve at once.
         Condition condition = JudgeRatio(service.sum.evidence(), Levels()[i].threshold);
         if (service.worst_caller[i] == Condition::kMet)
           condition = std::max(condition, Condition::kNear);
-        Note(labels, kServiceRatioHigh, Levels()[i], condition, service.sum.evidence());
+        Observe(labels, kServiceRatioHigh, Levels()[i], condition, service.sum.evidence());
       }
     }
   }
@@ -172,7 +189,8 @@ class Examiner {
                     JudgeRatio(service.sum.evidence(), Levels()[level].threshold));
   }
 
-  // Those that have stopped since the provider's alert began, and had been refused since then.
+  // The names of the services that were refused since the provider's alert began, and have then
+  // stopped logging.
   std::vector<std::string> WhoFellSilent(const Labels& provider,
                                          const std::vector<const Group*>& services) const {
     const auto alert = previous_.find(
@@ -186,12 +204,12 @@ class Examiner {
     return silent.WithNames().services;
   }
 
-  void NoteProviders() {
+  void ExamineProviders() {
     std::map<Labels, std::vector<const Group*>> providers;
     for (const auto& [labels, service] : services_at_providers_)
-      providers[Keep(labels, {"provider"})].push_back(&service);
+      providers[GroupingLabels(labels, {"provider"})].push_back(&service);
     for (const auto& [labels, services] : providers) {
-      // Both levels name every service that is over the lower threshold.
+      // The warning and the critical alert both list every service over the warning threshold.
       CallerSum affected;
       CallerSum all;
       for (const Group* service : services) {
@@ -200,6 +218,7 @@ class Examiner {
       }
       Evidence evidence = (affected.evidence().refused > 0 ? affected : all).WithNames();
       evidence.silent_services = WhoFellSilent(labels, services);
+      // The alert is met if enough services are affected, and near if any is affected or near.
       for (size_t i = 0; i < Levels().size(); ++i) {
         size_t met = 0;
         Condition condition = Condition::kClear;
@@ -207,15 +226,16 @@ class Examiner {
           met += JudgeAffected(*service, i) == Condition::kMet ? 1 : 0;
           if (JudgeAffected(*service, i) != Condition::kClear) condition = Condition::kNear;
         }
-        Note(labels, kProviderRatioHigh, Levels()[i],
-             met >= kFewestServicesOfAProvider ? Condition::kMet : condition, evidence);
+        Observe(labels, kProviderRatioHigh, Levels()[i],
+                met >= kFewestServicesOfAProvider ? Condition::kMet : condition, evidence);
       }
     }
   }
 
   using QuotaUsers = std::vector<std::pair<const Caller*, const Quota*>>;
 
-  // The labels of a quota's alert, but for its old limit. All who use a provider's quota share it.
+  // The labels of a lowered limit's alert, except `limit_before`. If the provider is known, the
+  // labels that identify the caller are dropped, so that all who use the quota share one alert.
   static Labels QuotaLabelsOf(const Caller& caller, const Quota& quota) {
     Labels labels = LabelsOf(caller);
     labels.erase("version");
@@ -226,14 +246,16 @@ class Examiner {
     return labels;
   }
 
-  void NoteLoweredLimits(const Snapshot& snapshot) {
+  void ExamineLimits(const Snapshot& snapshot) {
     std::map<Labels, QuotaUsers> quotas;
     std::set<std::string_view> providers;
+    // The first pass collects the quotas whose limit has changed. The second adds the unchanged
+    // ones at the same providers, because a service that started after a cut has seen only the new
+    // limit, but is affected too.
     for (const bool has_changed : {true, false}) {
       for (const Caller& caller : snapshot.callers) {
         const std::string_view provider = LabelValue(caller.labels, kProviderLabel);
         for (const Quota& quota : caller.quotas) {
-          // A service that started after the cut has been told only the new limit.
           const bool is_wanted = quota.history.spells.empty()
                                      ? !has_changed && providers.contains(provider)
                                      : has_changed;
@@ -243,15 +265,17 @@ class Examiner {
         }
       }
     }
-    for (const auto& [labels, users] : quotas) NoteQuota(labels, users);
+    for (const auto& [labels, users] : quotas) ExamineQuota(labels, users);
   }
 
-  void NoteQuota(Labels labels, const QuotaUsers& users) {
+  // Observes one alert for each old limit that the quota's users were cut from.
+  void ExamineQuota(Labels labels, const QuotaUsers& users) {
     std::map<double, LimitCut> cuts;  // by the old limit
     for (const auto& [caller, quota] : users) {
       const std::optional<LimitCut> cut = quota->history.LatestCut();
       if (!cut) continue;
       LimitCut& known = cuts.try_emplace(cut->before, *cut).first->second;
+      // Prefer a cut that still holds, then the one to the lowest limit, then the earliest.
       if (std::tie(cut->ended, cut->after, cut->at) < std::tie(known.ended, known.after, known.at))
         known = *cut;
     }
@@ -273,10 +297,10 @@ class Examiner {
           AlertLabels(labels).With("alertname", kLimitLowered).With("severity", "critical"));
       const bool is_confirmed = evidence.refused >= options_.min_refusals ||
                                 (known != previous_.end() && known->second.firing());
-      Note(labels, kLimitLowered, {"warning", kUnknown},
-           holds ? Condition::kMet : Condition::kClear, evidence);
-      Note(labels, kLimitLowered, {"critical", kUnknown},
-           holds && is_confirmed ? Condition::kMet : Condition::kClear, evidence);
+      Observe(labels, kLimitLowered, {"warning", kUnknown},
+              holds ? Condition::kMet : Condition::kClear, evidence);
+      Observe(labels, kLimitLowered, {"critical", kUnknown},
+              holds && is_confirmed ? Condition::kMet : Condition::kClear, evidence);
     }
   }
 

@@ -1,5 +1,6 @@
-// Which alerts' conditions a snapshot meets, with the shipped rules' names, labels and thresholds.
-// Pure functions.
+// Tests each alert's condition against one snapshot, with the names, labels and thresholds of the
+// shipped Prometheus rules. It says only what holds at that instant; evaluator.h decides when an
+// alert fires and resolves. Pure functions.
 #pragma once
 
 #include "alert/alert.h"
@@ -8,9 +9,10 @@
 
 namespace throttlewatch {
 
+// In order from worst to best, so std::min gives the worse of two.
 enum class Condition {
   kMet,
-  kNear,  // not met, but close enough that it may be again in a moment
+  kNear,  // not met, but close: it starts no alert, and a firing one resolves only after a delay
   kClear,
 };
 
@@ -21,7 +23,8 @@ struct Observation {
 
 using Observations = std::map<AlertLabels, Observation>;
 
-// Has each alert whose condition is met, and those of `previous` whose callers are still known.
+// Returns an observation for each alert whose condition is met, and for each alert in `previous`
+// whose callers are still in the snapshot.
 Observations Examine(const Snapshot& snapshot, const Alerts& previous, const AlertOptions& options);
 
 }  // namespace throttlewatch

@@ -1,6 +1,7 @@
 #include "alert/covers.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace throttlewatch {
 namespace {
@@ -10,20 +11,24 @@ bool AgreeOn(const Alert& a, const Alert& b, std::initializer_list<const char*> 
                              [&](const char* name) { return a.Label(name) == b.Label(name); });
 }
 
+// Being out of credit explains the refusals of the same service, provider and key.
 bool CreditCovers(const Alert& credit, const Alert& alert) {
   if (!AgreeOn(credit, alert, {"service", "namespace"})) return false;
   return (alert.Is(kRatioHigh) || alert.Is(kHitsWithoutTraffic)) &&
          AgreeOn(credit, alert, {"provider", "key_id"});
 }
 
+// A provider's alert covers its callers' ratio alerts of the same or a lower severity. The critical
+// one also covers the provider's own warning.
 bool ProviderCovers(const Alert& provider, const Alert& alert) {
   if (!AgreeOn(provider, alert, {"provider"})) return false;
   if (alert.Is(kProviderRatioHigh)) return provider.critical() && !alert.critical();
   return alert.Is(kRatioHigh) && (provider.critical() || !alert.critical());
 }
 
-// A confirmed cut names its services and gives their ratio, so only the provider's critical alert
-// is sent beside it.
+// A critical cut, which refusals have confirmed, covers its own warning. If it affects several
+// services, its message lists them and gives their counts. It then also covers the provider's
+// warning and the ratio alerts for the same model and key, but not the provider's critical alert.
 bool CutCovers(const Alert& cut, const Alert& alert) {
   if (!cut.critical()) return false;
   if (alert.Is(kLimitLowered))
@@ -40,10 +45,11 @@ bool CanCover(const Alert& cover) {
 }
 
 bool Covers(const Alert& cover, const Alert& alert) {
-  const bool tells_its_story = cover.Is(kOutOfCreditAlert)    ? CreditCovers(cover, alert)
-                               : cover.Is(kProviderRatioHigh) ? ProviderCovers(cover, alert)
-                                                              : CutCovers(cover, alert);
-  return tells_its_story && AgreeOn(cover, alert, {"cluster", "env", "environment"});
+  assert(CanCover(cover));
+  const bool explains_it = cover.Is(kOutOfCreditAlert)    ? CreditCovers(cover, alert)
+                           : cover.Is(kProviderRatioHigh) ? ProviderCovers(cover, alert)
+                                                          : CutCovers(cover, alert);
+  return explains_it && AgreeOn(cover, alert, {"cluster", "env", "environment"});
 }
 
 }  // namespace throttlewatch

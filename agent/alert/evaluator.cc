@@ -8,18 +8,28 @@
 namespace throttlewatch {
 namespace {
 
-// With no refusals, a lower limit may be only a caller's turn with another model, so it waits.
+// A lower limit with no refusals may only mean that the caller switched to another model, so its
+// warning stays pending this many times longer than other alerts.
 constexpr int kPendingPeriodsOfUnconfirmedCut = 5;
 
+// The default for `resolve_after`, which is how long a firing alert may stay near its threshold.
+constexpr int kWindowsUntilResolved = 2;
+
 Duration PendingPeriod(const Alert& alert, const AlertOptions& options) {
-  // It must be there to cover the ratio alerts that its refusals would raise.
+  // This fires at once, so that it can cover the ratio alerts that the same refusals will raise.
   if (alert.Is(kOutOfCreditAlert)) return {};
   const bool is_unconfirmed = alert.Is(kLimitLowered) && !alert.critical();
   return options.pending_for * (is_unconfirmed ? kPendingPeriodsOfUnconfirmedCut : 1);
 }
 
-// An alert that people have been told of is never withheld, so that they hear of its end. One that
-// was withheld is told if it outlasts its cover by `grace`: until then it may only be fading too.
+// Decides which firing alerts are withheld, and adds the newly fired and released ones
+// to `result.changes`.
+//
+//   fires while uncovered    sent, and never withheld later, so that people also hear of its end
+//   fires while covered      withheld
+//   its cover has ended      sent once its condition has held for another `grace`
+//
+// The grace period is needed because the alert may only be fading more slowly than its cover.
 void Withhold(const Alerts& previous, Time now, Duration grace, Evaluation& result) {
   std::vector<const Alert*> covers;
   for (const auto& [labels, alert] : result.alerts) {
@@ -29,6 +39,7 @@ void Withhold(const Alerts& previous, Time now, Duration grace, Evaluation& resu
     const auto before = previous.find(labels);
     const bool is_new = before == previous.end() || !before->second.firing();
     if (!alert.firing() || !(is_new || alert.withheld)) continue;
+    // Clang 14 cannot capture a structured binding in a lambda.
     const Alert& judged = alert;
     const bool is_covered = std::ranges::any_of(
         covers, [&judged](const Alert* cover) { return Covers(*cover, judged); });
@@ -61,6 +72,7 @@ Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const Aler
                     Time blind_until) {
   const Time now = snapshot.taken_at;
   Observations observations = Examine(snapshot, previous, options);
+  // An alert whose callers have left the snapshot has no observation, and is treated as clear.
   for (const auto& [labels, alert] : previous) {
     observations.try_emplace(labels, Observation{Condition::kClear, {.window = options.window}});
   }
@@ -69,7 +81,7 @@ Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const Aler
     const auto known = previous.find(labels);
     const Alert before = known != previous.end() ? known->second : Alert{.labels = labels};
     Alert alert = before;
-    // A clock that steps back leaves these in the future.
+    // If the clock was set back, these are in the future and would delay the alert's next stage.
     for (Time* since : {&alert.pending_since, &alert.fired_at, &alert.clear_since}) {
       *since = std::min(*since, now);
     }
@@ -79,14 +91,17 @@ Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const Aler
         alert.fired_at = now;
       alert.clear_since = kNoTime;
     } else if (!alert.firing()) {
+      // A pending alert is dropped as soon as its condition fails.
       result.worth_saving = true;
       continue;
     } else if (now < blind_until && !alert.Is(kInputStuck)) {
+      // Too soon after a restart to resolve it. Keep the evidence from before the restart too.
       observed.evidence = alert.evidence;
     } else {
       if (alert.clear_since == kNoTime) alert.clear_since = now;
       if (observed.condition == Condition::kClear ||
-          now - alert.clear_since >= options.resolve_after.value_or(2 * options.window)) {
+          now - alert.clear_since >=
+              options.resolve_after.value_or(kWindowsUntilResolved * options.window)) {
         alert.resolved_at = now;
       }
     }

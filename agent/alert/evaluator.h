@@ -1,4 +1,7 @@
-// Decides which alerts are pending, firing and resolved. Pure functions.
+// Moves alerts through their stages: pending, firing and resolved. Each evaluation takes the
+// alerts from the one before, and returns the new set and what changed. An alert that fires while
+// another covers it (see covers.h) is "withheld": it is logged and shown, but not sent to people.
+// Pure functions.
 #pragma once
 
 #include <vector>
@@ -10,18 +13,19 @@
 namespace throttlewatch {
 
 struct Evaluation {
-  Alerts alerts;
+  Alerts alerts;               // those that are pending or firing
   std::vector<Alert> changes;  // those that have just fired, been resolved or ceased to be withheld
-  bool worth_saving = false;   // more than the evidence has changed
+  bool worth_saving = false;   // something other than the evidence has changed
 };
 
-// The time is the snapshot's. Nothing is resolved before `blind_until`: after a restart, an empty
-// window is no good news.
+// Evaluates at the snapshot's time. No alert about traffic resolves before `blind_until`. That is
+// for a restart: the windows are then empty because the agent was down, and not because the
+// refusals have stopped.
 Evaluation Evaluate(const Snapshot& snapshot, const Alerts& previous, const AlertOptions& options,
                     Time blind_until = kNoTime);
 
-// Nothing is being counted, so the other alerts stay as they are, and one names the stuck input.
-// The next Evaluate resolves it.
+// Replaces Evaluate while reading hangs on `input`. Nothing is being counted, so it leaves the
+// other alerts as they are and fires one that names the input. The next Evaluate resolves that.
 Evaluation EvaluateWhileStuck(const std::string& input, const Alerts& previous, Time now);
 
 }  // namespace throttlewatch

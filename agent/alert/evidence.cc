@@ -7,15 +7,19 @@
 namespace throttlewatch {
 
 const Quota* TightestQuota(const Caller& caller, Time now) {
+  // The slack is the share of a quota that is left, from 0 to 1. These two sort after any share.
+  static constexpr double kOnlyLimitKnown = 2;
+  static constexpr double kNothingKnown = 3;
   const auto slack = [now](const Quota& quota) {
-    if (!Known(quota.remaining) || !quota.IsFresh(now)) return Known(quota.limit) ? 2.0 : 3.0;
+    if (!Known(quota.remaining) || !quota.IsFresh(now))
+      return Known(quota.limit) ? kOnlyLimitKnown : kNothingKnown;
     return quota.limit > 0 ? std::min(quota.remaining / quota.limit, 1.0)
                            : std::min(quota.remaining, 1.0);
   };
   const auto tightest =
       std::min_element(caller.quotas.begin(), caller.quotas.end(),
                        [&](const Quota& a, const Quota& b) { return slack(a) < slack(b); });
-  return tightest != caller.quotas.end() && slack(*tightest) < 3 ? &*tightest : nullptr;
+  return tightest != caller.quotas.end() && slack(*tightest) < kNothingKnown ? &*tightest : nullptr;
 }
 
 Evidence EvidenceOf(const Caller& caller, Time now) {
@@ -28,6 +32,7 @@ Evidence EvidenceOf(const Caller& caller, Time now) {
                     .retry_after = caller.last_retry_after,
                     .early_retries = now - caller.last_early_retry_at < window,
                     .request_id = caller.last_refused_id};
+  // Only a caller that logs its successes can be silent. For any other, no lines is good news.
   if (caller.ratio_known && now - caller.last_seen >= window / 2)
     evidence.silent_since = caller.last_seen;
   if (const Quota* quota = TightestQuota(caller, now)) {

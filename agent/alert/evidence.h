@@ -9,13 +9,13 @@
 
 namespace throttlewatch {
 
-// The quota with the least left, if the caller has any.
+// The quota with the smallest share left, or failing that one whose limit is known, or null.
 const Quota* TightestQuota(const Caller& caller, Time now);
 
 Evidence EvidenceOf(const Caller& caller, Time now);
 
-// Several callers together, with the details of the one that was refused most. They must outlive
-// it.
+// Adds up the evidence of several callers. Details that cannot be added, such as Retry-After, come
+// from the caller with the most refusals. The callers must outlive it.
 class CallerSum {
  public:
   void Add(const Caller& caller, const Evidence& evidence);
@@ -23,7 +23,7 @@ class CallerSum {
 
   const Evidence& evidence() const { return evidence_; }
 
-  // The same, with their services and models.
+  // The same evidence, with the lists of services and models filled in.
   Evidence WithNames() const;
 
  private:

@@ -14,7 +14,8 @@ namespace throttlewatch {
 namespace {
 
 std::string Whole(double count) {
-  return FormatCount(static_cast<uint64_t>(std::min(count, 1e18)));
+  constexpr double kLargestCount = 1e18;  // fits in a uint64_t, so the cast is defined
+  return FormatCount(static_cast<uint64_t>(std::min(count, kLargestCount)));
 }
 
 // 0 for an alert that is not about a ratio, or that has no traffic left to measure.
@@ -22,7 +23,7 @@ double RatioOrZero(const Evidence& evidence) {
   return Known(evidence.threshold) && Known(evidence.Ratio()) ? evidence.Ratio() : 0;
 }
 
-// Someone will paste the command that it is put in.
+// A request id comes from a log, and goes into a command that someone will paste into a shell.
 bool IsSafeInShell(std::string_view text) {
   return !text.empty() && !text.starts_with('-') &&
          std::all_of(text.begin(), text.end(), [](char c) {

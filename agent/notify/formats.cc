@@ -17,8 +17,15 @@ using namespace std::chrono_literals;
 using nlohmann::json;
 
 constexpr std::string_view kTextEnvelope = R"({"msgtype":"text","text":{}})";
-// Where "<" begins a mention and there is no way to escape it.
+// In these chats "<" begins an @-mention and cannot be escaped, so a full-width one replaces it.
 constexpr std::array<std::string_view, 3> kFullWidth = {"&", "＜", "＞"};
+
+// DingTalk and WeCom allow 20 messages a minute, which is one each 3 seconds.
+constexpr Duration kGapFor20AMinute = 3100ms;
+
+// Alertmanager is told that a firing alert ends this far ahead. It is sent again each minute, so it
+// ends by itself only if the agent dies.
+constexpr Duration kFiringAlertLifetime = 4min;
 
 constexpr auto kFormats = std::to_array<Format>({
     {"alertmanager", Format::Body::kAlertmanagerApi},
@@ -31,12 +38,12 @@ constexpr auto kFormats = std::to_array<Format>({
      "",
      3900,
      {"&amp;", "&lt;", "&gt;"}},
-    {"dingtalk", Format::Body::kChat, 3100ms, kTextEnvelope, "/text/content", "errcode", 8000,
-     kFullWidth, Format::Signature::kInQuery},
+    {"dingtalk", Format::Body::kChat, kGapFor20AMinute, kTextEnvelope, "/text/content", "errcode",
+     8000, kFullWidth, Format::Signature::kInQuery},
     {"feishu", Format::Body::kChat, 1s, R"({"msg_type":"text"})", "/content/text", "code", 8000,
      kFullWidth, Format::Signature::kInBody, "StatusCode"},
-    {"wecom", Format::Body::kChat, 3100ms, kTextEnvelope, "/text/content", "errcode", 2048,
-     kFullWidth},
+    {"wecom", Format::Body::kChat, kGapFor20AMinute, kTextEnvelope, "/text/content", "errcode",
+     2048, kFullWidth},
 });
 
 std::string Escape(const Format& format, std::string_view text) {
@@ -48,19 +55,22 @@ std::string Escape(const Format& format, std::string_view text) {
   return escaped;
 }
 
-// The worst few in full, then a line each for as many as fit, then a count.
+// The text of a chat message: the worst few alerts in full, then one line each for as many as fit,
+// then how many are left.
 std::string Digest(const Format& format, const NotifyOptions& options, const Alerts& alerts) {
   constexpr size_t kInFull = 3;
+  constexpr size_t kRoomForCount = 32;  // for "... and 1234 more."
   const std::vector<const Alert*> shown = WorstFirst(alerts);
   const auto firing = static_cast<size_t>(std::count_if(
       shown.begin(), shown.end(), [](const Alert* alert) { return alert->firing(); }));
-  // The constant start serves a robot that is set to require a keyword.
+  // A robot can be set to accept only messages with a keyword, so each begins with the same word.
   std::string text = "[throttlewatch] " + Escape(format, Printable(options.host));
   if (shown.size() > 1)
     text += fmt::format(": {} firing, {} resolved", firing, shown.size() - firing);
   const std::string footer =
       options.external_url.empty() ? "" : "\n\n" + Escape(format, options.external_url);
-  const size_t room = format.max_text_bytes - std::min(footer.size() + 32, format.max_text_bytes);
+  const size_t room =
+      format.max_text_bytes - std::min(footer.size() + kRoomForCount, format.max_text_bytes);
   for (size_t i = 0; i < shown.size(); ++i) {
     const Alert& alert = *shown[i];
     std::string part = fmt::format("{}{} {}: {}{}{}", i <= kInFull ? "\n\n" : "\n", Heading(alert),
@@ -85,6 +95,7 @@ std::string HmacBase64(const std::string& key, const std::string& message) {
   return Base64({reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 
+// DingTalk takes the signature in the query, and Feishu in the body. They differ in what is signed.
 void Sign(const Format& format, const std::string& secret, Time now, json& body, Url& url) {
   const auto millis = std::chrono::floor<std::chrono::milliseconds>(now.time_since_epoch()).count();
   if (format.signature == Format::Signature::kInQuery) {
@@ -97,7 +108,7 @@ void Sign(const Format& format, const std::string& secret, Time now, json& body,
   }
 }
 
-// As Alertmanager's API takes it, with the given end if it is still firing.
+// An alert in the form of Alertmanager's API. `open_end` is its `endsAt` if it is still firing.
 json AlertJson(const Alert& alert, const NotifyOptions& options, const std::string& open_end) {
   json labels = alert.labels.map();
   labels["instance"] = options.host;
@@ -112,6 +123,7 @@ json AlertJson(const Alert& alert, const NotifyOptions& options, const std::stri
           {"generatorURL", options.external_url}};
 }
 
+// The entries under `key`, which is "labels" or "annotations", that all the alerts share.
 json Common(const json& alerts, const char* key) {
   json common = alerts.empty() ? json::object() : alerts.front()[key];
   for (const json& alert : alerts) {
@@ -176,9 +188,8 @@ HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options
     std::string& target = call.url.target;
     while (target.ends_with('/')) target.pop_back();
     if (!Contains(target, "/api/v2/alerts")) target += "/api/v2/alerts";
-    // If the agent dies, its alerts end by themselves.
     for (const auto& [labels, alert] : alerts)
-      body.push_back(AlertJson(alert, options, FormatTime(now + 4min)));
+      body.push_back(AlertJson(alert, options, FormatTime(now + kFiringAlertLifetime)));
   } else if (format.body == Format::Body::kWebhook) {
     body = WebhookBody(receiver, options, alerts, firing_left_out);
   } else {

@@ -1,5 +1,7 @@
 #include "notify/receiver.h"
 
+#include <cassert>
+
 #include <fmt/format.h>
 
 #include <boost/asio/io_context.hpp>
@@ -15,6 +17,10 @@ using Steady = std::chrono::steady_clock;
 
 constexpr Duration kLongestBackoff = std::chrono::minutes(5);
 constexpr Duration kLongestRetryAfter = std::chrono::hours(1);
+// The backoff doubles from 1 second. Its exponent is capped, well past kLongestBackoff.
+constexpr int kMostDoublings = 20;
+// Up to this share of the backoff is added at random, so that many agents do not retry together.
+constexpr double kMostJitter = 0.3;
 // Alertmanager forgets an alert that is not sent again.
 constexpr Duration kRefreshInterval = std::chrono::minutes(1);
 
@@ -29,7 +35,7 @@ Receiver::Receiver(const boost::asio::any_io_executor& executor, ReceiverStatus 
 
 void Receiver::Configure(const ReceiverOptions& receiver, const NotifyOptions& options,
                          std::shared_ptr<TlsContext> tls) {
-  moved_ = moved_ || (format_ != nullptr && receiver.url != receiver_.url);
+  url_changed_ = url_changed_ || (format_ != nullptr && receiver.url != receiver_.url);
   if (receiver != receiver_) {
     failures_in_a_row_ = 0;
     Pause({});
@@ -41,8 +47,9 @@ void Receiver::Configure(const ReceiverOptions& receiver, const NotifyOptions& o
 }
 
 void Receiver::Tell(const std::vector<Alert>& changes, const Alerts& all) {
+  assert(format_ != nullptr);  // Configure has been called
   Alerts& unsent = status_.unsent;
-  // Alertmanager has its own rules for which alerts hide others.
+  // Alertmanager gets withheld alerts too, because it has its own inhibit rules.
   const auto is_for_it = [&](const Alert& alert) {
     return !alert.withheld || format_->body == Format::Body::kAlertmanagerApi;
   };
@@ -62,17 +69,18 @@ void Receiver::Tell(const std::vector<Alert>& changes, const Alerts& all) {
   groups_ = {};
   for (const auto& [labels, alert] : all) {
     if (!alert.firing() || !is_for_it(alert)) continue;
-    // A message that has waited goes out with the latest figures.
-    if (refresh || moved_ || unsent.contains(labels)) queue(alert);
+    // An alert that is still queued is queued again, so that it goes out with the latest figures.
+    if (refresh || url_changed_ || unsent.contains(labels)) queue(alert);
     if (format_->body != Format::Body::kWebhook) continue;
     Group& group = GroupOf(alert);
     if (++group.size <= kMostInMessage) group.first.emplace(labels, alert);
   }
-  moved_ = false;
+  url_changed_ = false;
   SendIfDue();
 }
 
-// The most urgent of the unsent alerts. A chat's digest is short however many it tells of.
+// The alerts for the next message, firing critical ones first, without those that were rejected.
+// kMostInMessage does not apply to a chat, whose digest is short however many alerts it covers.
 Alerts Receiver::NextBatch() const {
   const bool is_chat = format_->body == Format::Body::kChat;
   const size_t limit = is_chat ? batch_limit_ : std::min(batch_limit_, kMostInMessage);
@@ -95,12 +103,14 @@ void Receiver::SendIfDue() {
   if (sending_ || status_.unsent.empty() || Steady::now() < pause_.expiry()) return;
   sending_ = true;
   Alerts batch = NextBatch();
-  // Only rejected alerts are left. The receiver may have been mended, so they get another chance.
+  // Only rejected alerts are left. The receiver may have been fixed, so they are tried again.
   if (batch.empty()) {
     rejected_.clear();
     batch = NextBatch();
   }
-  // As Alertmanager's does, a webhook carries its whole group, and is resolved only when all are.
+  assert(!batch.empty());
+  // Like Alertmanager's own webhook, a message also lists the alerts of its group that are still
+  // firing, and its status is "resolved" only when there are none.
   Alerts told = batch;
   const Group& group = GroupOf(batch.begin()->second);
   for (const auto& [labels, alert] : group.first) {
@@ -119,7 +129,8 @@ void Receiver::SendIfDue() {
             });
 }
 
-// `size` is how many alerts the message had, with the rest of a webhook's group.
+// `sent` is the queued alerts that the message had. `size` also counts those that were added to it
+// from a webhook's group.
 void Receiver::OnReply(const Alerts& sent, size_t size, const HttpReply& reply) {
   sending_ = false;
   waits_for_rejected_ = false;
@@ -127,7 +138,7 @@ void Receiver::OnReply(const Alerts& sent, size_t size, const HttpReply& reply) 
   if (error.empty()) {
     ++status_.sent;
     failures_in_a_row_ = 0;
-    // What changed while this was on its way is still to be told.
+    // An alert that fired or resolved while the message was in flight stays in the queue.
     std::erase_if(status_.unsent, [&](const auto& item) {
       const auto told = sent.find(item.first);
       return told != sent.end() && told->second.firing() == item.second.firing();
@@ -149,18 +160,19 @@ void Receiver::OnReply(const Alerts& sent, size_t size, const HttpReply& reply) 
       rejected_.insert(sent.begin()->first);
       batch_limit_ = SIZE_MAX;
     }
-    const double backoff =
-        std::min(std::ldexp(1.0, std::min(failures_in_a_row_++, 20)), Seconds(kLongestBackoff));
+    const double backoff = std::min(std::ldexp(1.0, std::min(failures_in_a_row_++, kMostDoublings)),
+                                    Seconds(kLongestBackoff));
     LimitReader limits;
     limits.Add({HeaderRole::kRetryAfter, {}}, reply.Header("Retry-After"));
     const double asked =
         std::min(limits.RetryAfter(EpochSeconds(Now())), Seconds(kLongestRetryAfter));
-    const double jitter = std::uniform_real_distribution(0.0, 0.3)(random_) * backoff;
-    // Others need not wait for a rejected alert, unless the receiver seems to reject them all.
+    const double jitter = std::uniform_real_distribution(0.0, kMostJitter)(random_) * backoff;
+    // If one alert was rejected and others are queued, send those without a backoff, unless the
+    // receiver seems to reject everything.
     constexpr int kMostRejectionsInARow = 8;
-    const bool others_wait = waits_for_rejected_ && rejected_.size() < status_.unsent.size() &&
-                             failures_in_a_row_ <= kMostRejectionsInARow;
-    Pause(std::max(FromSeconds(others_wait ? 0 : std::fmax(backoff, asked) + jitter),
+    const bool skips_backoff = waits_for_rejected_ && rejected_.size() < status_.unsent.size() &&
+                               failures_in_a_row_ <= kMostRejectionsInARow;
+    Pause(std::max(FromSeconds(skips_backoff ? 0 : std::fmax(backoff, asked) + jitter),
                    format_->least_gap));
     if (error != status_.last_error) {
       notices_(Level::kWarning, fmt::format("cannot notify {}: {}; trying again, with backoff",

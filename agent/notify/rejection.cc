@@ -17,8 +17,9 @@ namespace {
 
 using nlohmann::json;
 
-// A webhook's secret is its path or a value in its query. Short words in lower case, such as
-// "robot" and "access_token", are not it, and the service's message needs them.
+// The strings to hide in an error message. A webhook's URL has its secret in the path or the query,
+// so each part of those is hidden. The exception is a lower-case word that is not the last part,
+// such as "robot", and a parameter's name: the service's message may need those words.
 std::vector<std::string> SecretsOf(const ReceiverOptions& receiver) {
   constexpr size_t kShortestSecret = 4;
   const Url& url = receiver.url;
@@ -35,7 +36,9 @@ std::vector<std::string> SecretsOf(const ReceiverOptions& receiver) {
   return secrets;
 }
 
-std::string OwnWords(const ReceiverOptions& receiver, const json& answer, const std::string& body) {
+// The service's own error text as ": text", or empty if the reply has none.
+std::string QuoteServiceError(const ReceiverOptions& receiver, const json& answer,
+                              const std::string& body) {
   constexpr size_t kMostBytes = 200;
   std::string words = answer.is_string() ? answer.get<std::string>() : "";
   // A page of HTML has nothing to quote.
@@ -56,7 +59,7 @@ std::string Rejection(const ReceiverOptions& receiver, const HttpReply& reply) {
   if (!reply.error.empty()) return reply.error;
   const Format& format = *FindFormat(receiver.type);
   const json answer = json::parse(reply.body, nullptr, false);
-  const std::string words = OwnWords(receiver, answer, reply.body);
+  const std::string words = QuoteServiceError(receiver, answer, reply.body);
   auto code = answer.end();
   for (const std::string_view key : {format.error_code, format.other_error_code}) {
     if (code == answer.end() && !key.empty()) code = answer.find(key);

@@ -8,11 +8,11 @@
 
 namespace throttlewatch {
 
-// Why the message was not taken; empty if it was. It quotes the service's own words, less any of
-// the receiver's secrets that they echo.
+// Why the message was not accepted, or empty if it was. It quotes the service's own error text,
+// with any of the receiver's secrets in it hidden.
 std::string Rejection(const ReceiverOptions& receiver, const HttpReply& reply);
 
-// Whether the answer finds fault with the message, so that another might be taken.
+// Whether the reply objects to the message's content, so that a different one might be accepted.
 bool RejectsContent(const HttpReply& reply);
 
 }  // namespace throttlewatch
