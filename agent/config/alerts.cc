@@ -86,7 +86,10 @@ void ReadAlerts(const YamlValue& alerts, NotifyOptions& options) {
        }},
   });
   if (options.warning > options.critical) alerts.Fail("`warning` is above `critical`");
-  options.interval = interval.value_or(std::min(options.interval, options.window / 5));
+  // The default interval is shortened for a short window, to evaluate it at least this often.
+  constexpr int kEvaluationsInWindow = 5;
+  options.interval =
+      interval.value_or(std::min(options.interval, options.window / kEvaluationsInWindow));
 }
 
 }  // namespace throttlewatch

@@ -55,7 +55,7 @@ struct Config {
   LogOptions log;
 };
 
-// What the command line says. Each wins over the file.
+// What the command line says. A flag overrides the same setting in the file.
 struct Flags {
   std::string config_file;
   std::vector<std::string> files;

@@ -64,7 +64,7 @@ void ReadLabels(Value labels, DecodeOptions& options) {
   }
 }
 
-// Rules that are already there are the top level's, which an input's own come before.
+// Any rules already in `options` are the top-level ones. An input's own rules go before them.
 void ReadRenames(Value rules, DecodeOptions& options) {
   std::vector<RenameRule> added;
   for (Value item : rules.Items()) {
@@ -264,7 +264,8 @@ Config ReadConfig(const std::string& path) {
   config.udp_decode = config.otlp_decode = config.defaults;
   if (path.empty()) return config;
   config.path = AbsolutePath(path);
-  // Inputs start from the labels, renames, formats and limits, wherever in the file those stand.
+  // Inputs inherit the top-level labels, renames, formats and limits, which may come later in the
+  // file. So the inputs are only noted here, and are read last.
   std::optional<YamlValue> inputs;
   std::optional<YamlValue> udp;
   std::optional<YamlValue> otlp;

@@ -22,7 +22,8 @@ std::string Environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
-// Named after what the command reads, so that the same command resumes and another starts fresh.
+// systemd's STATE_DIRECTORY, if it is set. Otherwise a folder named after the config file or the
+// inputs, so that the same command resumes where it stopped and a different one starts afresh.
 std::string DefaultStateDirectory(const Config& config) {
   if (const std::string given = Environment("STATE_DIRECTORY"); !given.empty()) {
     return given.substr(0, given.find(':'));

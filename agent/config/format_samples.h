@@ -1,4 +1,5 @@
-// Proves a format by its own samples, which go through the same pipeline as a log.
+// Tests a format against the sample lines in its definition, by running them through the same
+// pipeline as a log.
 #pragma once
 
 #include "decode/format_set.h"

@@ -42,7 +42,8 @@ constexpr auto kBuiltInFiles = std::to_array<BuiltInFile>({
     },
 });
 
-// With the built-in formats' keys, and those of labels and `ignore`, these fit kMaxExtraKeys.
+// The decoder holds at most kMaxExtraKeys keys. This leaves room for the built-in formats' keys,
+// and for those of `labels` and `ignore`.
 constexpr size_t kMostUserKeys = 48;
 constexpr size_t kMostInSample = 1'000'000'000;
 
@@ -70,9 +71,10 @@ void ReadFixedValues(const YamlValue& set, LogFormat& format) {
     if (field == Field::kStatus && ParseStatus(value.Text()) == 0) {
       value.Fail("expected an HTTP status, such as 429");
     }
-    const bool is_mark = field == Field::kIsRetry || field == Field::kGaveUp ||
+    // The decoder takes these fields as true if they are present at all, so `false` is not stored.
+    const bool is_flag = field == Field::kIsRetry || field == Field::kGaveUp ||
                          field == Field::kInbound || field == Field::kOwnAnswer;
-    if (!is_mark || value.Bool()) format.set[field] = value.Text();
+    if (!is_flag || value.Bool()) format.set[field] = value.Text();
   }
 }
 

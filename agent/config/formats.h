@@ -20,7 +20,7 @@ struct NamedField {
   double unit_seconds = 0;  // where the name carries a unit, as `duration_ms` does
 };
 
-// `place` is what to complain about if there is no such field.
+// If there is no such field, throws a UserError that points to `place`.
 NamedField ReadFieldName(const std::string& name, const YamlValue& place);
 
 // Calls `set` with each field of a `units` map, and the seconds in its unit.

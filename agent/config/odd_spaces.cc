@@ -34,7 +34,8 @@ const OddSpace* OddSpaceAt(std::string_view text) {
   return found != kOddSpaces.end() ? found : nullptr;
 }
 
-// The first odd space where YAML looks for an ordinary one. YAML does take a tab between words.
+// The first odd space at a position where YAML expects an ordinary one, or null. A tab is allowed
+// anywhere but in the indentation.
 const OddSpace* FindInStructure(std::string_view line) {
   bool in_indentation = true;
   bool expects_space = true;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cerrno>
 #include <numeric>
 #include <set>
@@ -178,8 +179,11 @@ void YamlValue::Fail(std::string_view problem) const {
 
 void YamlValue::FailUnknown(std::string_view what, const std::string& name,
                             std::span<const std::string_view> known) const {
-  // With no colon, or no space after it, a key has the value in it.
-  const std::string shown = name.substr(0, std::min<size_t>(name.find_first_of(": ="), 64));
+  assert(!known.empty());
+  // If the colon or the space after it is missing, YAML takes the value for part of the key. The
+  // value may be a secret, so cut it off.
+  constexpr size_t kLongestShownName = 64;
+  const std::string shown = name.substr(0, std::min(name.find_first_of(": ="), kLongestShownName));
   const auto nearest = std::min_element(known.begin(), known.end(), [&](auto a, auto b) {
     return EditDistance(shown, a) < EditDistance(shown, b);
   });

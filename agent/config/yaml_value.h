@@ -1,5 +1,5 @@
-// One value in the config file. It knows its place, so each complaint is a UserError with file,
-// line and key. Complaints never repeat a value, which may be a secret.
+// One value in the config file. It knows its place, so each error is a UserError with file, line
+// and key. Errors never repeat a value, which may be a secret.
 #pragma once
 
 #include <yaml-cpp/yaml.h>
@@ -29,7 +29,7 @@ class YamlValue {
   // A map with keys of the user's choosing.
   std::vector<std::pair<std::string, YamlValue>> Entries() const;
 
-  // A list. One item may be written without it.
+  // A list. A single value is read as a list of one.
   std::vector<YamlValue> Items() const;
 
   bool IsMap() const { return node_.IsMap(); }
@@ -42,6 +42,7 @@ class YamlValue {
   Duration Span(Duration least, Duration most) const;
   std::string FileContents() const;  // of the file at Path, trimmed
 
+  // Returns `parse(Text())`, and adds this value's place to any UserError that it throws.
   template <typename Parse>
   auto As(Parse parse) const {
     const std::string text = Text();
@@ -56,6 +57,8 @@ class YamlValue {
   std::string Place() const;
 
   [[noreturn]] void Fail(std::string_view problem) const;
+
+  // Fails with "unknown `what`", and suggests the most similar of `known`, which must not be empty.
   [[noreturn]] void FailUnknown(std::string_view what, const std::string& name,
                                 std::span<const std::string_view> known) const;
 

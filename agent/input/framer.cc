@@ -1,6 +1,7 @@
 #include "input/framer.h"
 
 #include <boost/container/static_vector.hpp>
+#include <cassert>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -10,7 +11,8 @@
 namespace throttlewatch {
 namespace {
 
-// A sink gives up on a record long before this; the bound is on what a restart must read again.
+// The most that a restart reads again to rebuild an unfinished record. A sink gives up on a record
+// long before it is this large.
 constexpr uint64_t kLongestReplay = uint64_t{16} << 20;
 
 constexpr size_t kMostLinesInBlock = 1024;
@@ -31,8 +33,9 @@ LinePlace NextPlace(const Cursor& cursor) {
   return {cursor.place.line + 1, cursor.place.from_byte};
 }
 
-// Gives the sink the lines at the start of `bytes`, up to the first that needs more care: one that
-// is unfinished, is too long, or begins with a hole. Returns how many bytes they took.
+// Gives the sink the lines at the start of `bytes`, up to the first that needs more care: one
+// that is unfinished, is too long, or begins with a hole (a run of zero bytes). Returns their
+// total size.
 size_t FrameWholeLines(std::string_view bytes, size_t max_line_bytes, Cursor& cursor,
                        LineSink& sink) {
   boost::container::static_vector<std::string_view, kMostLinesInBlock> lines;
@@ -101,6 +104,7 @@ ReadBuffer::ReadBuffer(size_t capacity)
 void ReadBuffer::Free::operator()(char* bytes) const { std::free(bytes); }
 
 void StreamFramer::Commit(size_t size) {
+  assert(held_ + size <= buffer_.capacity());
   const std::string_view bytes(buffer_.data(), held_ + size);
   const std::string_view rest = bytes.substr(FrameLines(bytes, max_line_bytes_, cursor_, sink_));
   if (rest.data() != buffer_.data()) std::memmove(buffer_.data(), rest.data(), rest.size());

@@ -13,19 +13,22 @@ namespace throttlewatch {
 // How far a stream has been read.
 struct Cursor {
   uint64_t offset = 0;
-  uint64_t record_start = 0;  // before `offset` while the sink holds part of a record
-  LinePlace place;            // of the last newline
-  bool skipping = false;      // inside an oversized line, which is already counted
+  // Where to start reading again after a restart. It is before `offset` while the sink holds the
+  // first lines of a record that spans several.
+  uint64_t record_start = 0;
+  LinePlace place;        // of the last complete line
+  bool skipping = false;  // inside an oversized line, which is already counted
 };
 
-// Gives `sink` each whole line of `bytes`, which begin at the cursor and must be padded. Returns
-// how many bytes it consumed. What is left is one unfinished line of at most `max_line_bytes`.
+// Gives `sink` each whole line of `bytes`, which begin at the cursor and must be followed by
+// kLinePadding readable bytes. Returns how many bytes it consumed. What is left is one unfinished
+// line of at most `max_line_bytes`.
 size_t FrameLines(std::string_view bytes, size_t max_line_bytes, Cursor& cursor, LineSink& sink);
 
 // Gives `sink` the unfinished line that FrameLines left, as it is.
 void FrameRest(std::string_view rest, Cursor& cursor, LineSink& sink);
 
-// Room for padded bytes. Pages that are never read into take no memory.
+// A buffer with kLinePadding spare bytes at its end. Pages that are never read into take no memory.
 class ReadBuffer {
  public:
   explicit ReadBuffer(size_t capacity);
@@ -52,19 +55,22 @@ class StreamFramer {
   StreamFramer(size_t max_line_bytes, LineSink& sink)
       : max_line_bytes_(max_line_bytes), sink_(sink), buffer_(max_line_bytes + kTurnBytes) {}
 
-  // Where to read up to kTurnBytes.
+  // Read up to kTurnBytes into space(), and then pass the number of bytes to Commit.
   char* space() { return buffer_.data() + held_; }
   void Commit(size_t size);
 
-  // The stream is quiet: a whole object needs no newline.
+  // Call it when the stream goes quiet. If the unfinished line is a whole JSON object, the sink
+  // gets it without waiting for the newline.
   void Settle();
+
+  // Call it at the end of the stream. The sink gets whatever is left.
   void Finish();
 
  private:
   size_t max_line_bytes_;
   LineSink& sink_;
   ReadBuffer buffer_;
-  size_t held_ = 0;
+  size_t held_ = 0;  // the bytes of an unfinished line, at the start of `buffer_`
   Cursor cursor_;
 };
 

@@ -10,7 +10,8 @@
 
 namespace throttlewatch {
 
-// Reads the clock, and tells whoever counts the lines that follow.
+// An input calls this before it hands over lines. It reads the clock, and sets that as the arrival
+// time of the lines that follow.
 using ArrivalClock = std::function<Time()>;
 
 class Input {

@@ -28,14 +28,15 @@ struct JournalSelection {
   Time since = kNoTime;            // earlier entries may be skipped
 };
 
-// It holds no log text.
+// How far one journal has been read. It is saved in the state file, and holds no log text.
 struct JournalPosition {
   std::string input;
   std::string directory;
   std::string cursor;  // of the last entry that was read; empty if there was none
-  // Of the first part of the oldest message that was still unfinished there, if any.
+  // A long message is split over several entries. If any were unfinished at `cursor`, this is the
+  // cursor of the oldest one's first part.
   std::string unfinished_cursor;
-  // With no cursor, as while the journal could not be read, entries before this are history.
+  // Where to start if there is no cursor, for example because the journal was empty.
   uint64_t since_microseconds = 0;
 };
 

@@ -1,6 +1,7 @@
-// Waits in an Asio loop until a descriptor can be read. Asio itself would keep the descriptor in
-// its epoll set, waking the loop for each datagram or write even while its reader lets them gather,
-// and would make it non-blocking for every process that shares it. Ingest thread only.
+// Waits in an Asio loop until a descriptor can be read. It uses an epoll set of its own, because
+// giving the descriptor to Asio has two drawbacks. Asio would wake the loop for every datagram or
+// write, even while the reader is letting them build up. It would also make the descriptor
+// non-blocking for every process that shares it. Ingest thread only.
 #pragma once
 
 #include <sys/epoll.h>

@@ -16,7 +16,7 @@ struct InputStatus {
 };
 
 struct InputTotals {
-  uint64_t gaps = 0;
+  uint64_t gaps = 0;  // times that lines may have been lost before they were read
   uint64_t udp_datagrams = 0;
   uint64_t udp_dropped = 0;
 };

@@ -18,8 +18,10 @@ StdinInput::StdinInput(boost::asio::io_context& loop, std::unique_ptr<LineSink> 
 }
 
 void StdinInput::Await() {
+  // After this much silence, a whole JSON object counts without its newline.
+  constexpr auto kSettleAfter = std::chrono::milliseconds(200);
   readiness_.Await([this] { Read(); });
-  silence_.expires_after(std::chrono::milliseconds(200));
+  silence_.expires_after(kSettleAfter);
   silence_.async_wait([this](const boost::system::error_code& error) {
     if (error) return;
     clock_();

@@ -8,11 +8,11 @@
 namespace throttlewatch {
 namespace {
 
-// Datagrams gather for this long after the socket runs dry. The smallest buffer that a kernel
-// grants holds that long at 400,000 a second.
+// After emptying the socket, wait this long so that the next read gets a batch. Even the smallest
+// buffer that a kernel grants holds this much traffic at 400,000 datagrams a second.
 constexpr auto kGatherTime = std::chrono::milliseconds(1);
 
-// Each may hold a line of the longest size on each of its two outputs.
+// This bounds memory: each may hold a line of the longest size, for both stdout and stderr.
 constexpr size_t kMostUnfinishedSenders = 16;
 
 }  // namespace
@@ -26,14 +26,14 @@ UdpInput::UdpInput(boost::asio::ip::udp::socket socket, int buffer_bytes, MakeSi
       clock_(std::move(clock)),
       readiness_(socket.get_executor(), socket_.get()),
       nap_(socket.get_executor()) {
-  // Only a privileged process may pass net.core.rmem_max.
+  // SO_RCVBUFFORCE can exceed net.core.rmem_max, but only in a privileged process.
   if (setsockopt(socket_.get(), SOL_SOCKET, SO_RCVBUFFORCE, &buffer_bytes, sizeof buffer_bytes) !=
       0) {
     setsockopt(socket_.get(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
   }
   socklen_t size = sizeof buffer_bytes_;
   getsockopt(socket_.get(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes_, &size);
-  buffer_bytes_ /= 2;  // the kernel reports its bookkeeping too
+  buffer_bytes_ /= 2;  // the kernel reports twice the size, to allow for its own bookkeeping
 
   for (size_t i = 0; i < kBatch; ++i) {
     slots_[i] = {buffer_.data() + i * kSlotBytes, kDatagramBytes};
@@ -76,7 +76,7 @@ void UdpInput::Take(std::string_view datagram, std::string_view sender) {
   Cursor cursor;
   datagram.remove_prefix(FrameLines(datagram, max_line_bytes_, cursor, sink));
   FrameRest(datagram, cursor, sink);
-  // An object never goes on in the next datagram. Only a container runtime's parts do.
+  // A JSON object never continues in the next datagram. Only a container runtime's split line does.
   const bool goes_on = cursor.record_start != cursor.offset && sink.Flush(false);
   if (own != unfinished_.end()) {
     if (!goes_on) unfinished_.erase(own);
@@ -90,6 +90,7 @@ void UdpInput::Take(std::string_view datagram, std::string_view sender) {
 }
 
 void UdpInput::Drain() {
+  // Bounded, so that a sender that never pauses cannot keep the agent from stopping.
   constexpr int kMostBatches = 4096;
   for (int batches = 0; batches < kMostBatches && Receive() > 0; ++batches) {
   }

@@ -26,7 +26,7 @@ class UdpInput final : public Input {
 
   void AddTotals(InputTotals& totals) override;
 
-  // What the kernel granted.
+  // The size of the receive buffer that the kernel granted, which may be less than was asked for.
   int buffer_bytes() const { return buffer_bytes_; }
 
   void Drain() override;
@@ -46,7 +46,8 @@ class UdpInput final : public Input {
   Descriptor socket_;
   MakeSink make_sink_;
   std::unique_ptr<LineSink> sink_;
-  // A sender that is in the middle of a container's line has a sink of its own. Oldest first.
+  // A container runtime splits a long line over several datagrams. A sender that is partway through
+  // one has its own sink, so that other senders' lines do not mix with it. Oldest first.
   std::deque<std::pair<std::string, std::unique_ptr<LineSink>>> unfinished_;
   size_t max_line_bytes_;
   ArrivalClock clock_;
@@ -60,7 +61,7 @@ class UdpInput final : public Input {
   std::array<sockaddr_storage, kBatch> senders_{};
   uint64_t datagrams_ = 0;
   uint64_t dropped_ = 0;
-  uint32_t kernel_drops_ = 0;
+  uint32_t kernel_drops_ = 0;  // the kernel's own count when last read, which wraps at 32 bits
 };
 
 }  // namespace throttlewatch

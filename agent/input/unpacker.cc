@@ -10,7 +10,7 @@
 
 namespace throttlewatch {
 
-// One compression library. An archive may be several members, one after another.
+// One compression library. An archive may be several compressed streams ("members") in a row.
 class Unpacker::Codec {
  public:
   struct Step {

@@ -28,16 +28,17 @@ class Unpacker {
   explicit Unpacker(int fd);
   ~Unpacker();
 
-  // Gives up to `size` bytes. 0 means the end, or one of the three faults below.
+  // Reads up to `size` bytes of text. When it returns 0, check packing(), error() and damage() to
+  // tell a failure from the end of the file.
   size_t Read(char* out, size_t size);
 
   // Known after the first Read. Nothing is read from a file of Packing::kOther.
   std::optional<Packing> packing() const { return packing_; }
-  int error() const { return error_; }
+  int error() const { return error_; }  // the errno of a failed read, or 0
   // "cut short", "damaged", or empty.
   std::string_view damage() const { return damage_; }
 
-  // In bytes as stored.
+  // How much has been read from `fd`, so in compressed bytes for an archive.
   uint64_t position() const { return position_; }
 
  private:

@@ -7,7 +7,7 @@
 
 namespace throttlewatch {
 
-// It is empty if compressing would not save space, or if zstd fails for lack of memory.
+// The result is empty if compressing would not save space, or if zstd fails for lack of memory.
 std::optional<std::string> CompressSection(std::string_view plain);
 
 // Throws CorruptState.

@@ -3,6 +3,7 @@
 #include <utf8.h>
 
 #include <algorithm>
+#include <cassert>
 #include <limits>
 
 #include "state/errors.h"
@@ -61,6 +62,7 @@ BucketMapping::BucketMapping(std::span<const double> saved_bounds, std::span<con
 }
 
 void BucketMapping::Add(size_t saved_bucket, uint64_t count, std::span<uint64_t> buckets) const {
+  assert(saved_bucket < targets_.size() && targets_[saved_bucket] < buckets.size());
   uint64_t& bucket = buckets[targets_[saved_bucket]];
   RequireIntact(count <= UINT64_MAX - bucket, "a histogram's counts are out of range");
   bucket += count;

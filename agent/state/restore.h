@@ -11,7 +11,7 @@
 
 namespace throttlewatch {
 
-// Refuses a span so long that adding a few of them could overflow.
+// Throws for a span so long that adding a few of them could overflow.
 Duration RestoreSpan(int64_t micros);
 inline Time RestoreTime(int64_t micros) { return Time(RestoreSpan(micros)); }
 

@@ -20,6 +20,7 @@ void Require(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
+// Whether `path` still names the folder that is open as `folder`.
 bool IsAt(const Descriptor& folder, const std::string& path) {
   struct stat held {};
   struct stat named {};
@@ -27,7 +28,7 @@ bool IsAt(const Descriptor& folder, const std::string& path) {
          held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
-// What stays true of a state when more than its counters hold may have been shown.
+// The parts of a state that remain usable when its counters have been given up.
 SavedState WithoutCounters(const SavedState& state) {
   SavedState kept{.snapshot = std::make_shared<Snapshot>(Snapshot{state.snapshot->taken_at}),
                   .positions = state.positions,
@@ -71,20 +72,21 @@ void StateStore::Lock() {
 
 std::optional<SavedState> StateStore::Load() {
   std::optional<std::string> bytes = Read(path_);
-  bool counters_hold = bytes.has_value();
+  bool counters_are_usable = bytes.has_value();
   if (!bytes) bytes = Read(offsets_path_);
   if (!bytes) return std::nullopt;
-  std::optional<SavedState> state = Decode(*bytes, counters_hold ? path_ : offsets_path_);
+  std::optional<SavedState> state = Decode(*bytes, counters_are_usable ? path_ : offsets_path_);
   if (!state) return std::nullopt;
 
-  // If it can be neither replaced nor renamed, the last run may have shown more than it holds.
-  counters_hold = counters_hold && locked_;
+  // Test that the file can be replaced or renamed. If neither works, the last run could not have
+  // given up its counters, and may have shown higher ones than the file holds.
+  counters_are_usable = counters_are_usable && locked_;
   try {
-    if (counters_hold) Replace(*bytes, 0);
+    if (counters_are_usable) Replace(*bytes, 0);
   } catch (const std::system_error&) {
-    counters_hold = GiveUpCounters();
+    counters_are_usable = GiveUpCounters();
   }
-  if (!counters_hold) {
+  if (!counters_are_usable) {
     notices_(Level::kWarning,
              fmt::format("the last run could not keep its counters in {}; counting from zero, and "
                          "from the saved position in each file",
@@ -95,7 +97,8 @@ std::optional<SavedState> StateStore::Load() {
   return state;
 }
 
-// Empty if there is no such file. To start without one that is there would overwrite it.
+// Empty if there is no such file. Any other error is retried and then thrown, because an agent that
+// started without the file would overwrite it at its first save.
 std::optional<std::string> StateStore::Read(const std::string& path) const {
   constexpr int kMostTries = 4;
   constexpr auto kPause = std::chrono::milliseconds(250);
@@ -164,6 +167,8 @@ void StateStore::WriteDraft(std::string_view bytes) const {
   Require(fdatasync(file.get()) == 0);
 }
 
+// Writes a temporary file and renames it into place. If a later revision has been shown meanwhile,
+// the new file is already out of date, and becomes `state.offsets` instead.
 void StateStore::Replace(std::string_view bytes, uint64_t revision) {
   try {
     WriteDraft(bytes);
@@ -182,7 +187,7 @@ void StateStore::Replace(std::string_view bytes, uint64_t revision) {
   }
 }
 
-// A disk with no room for the counters may have room for this much.
+// Saves the state without its counters, which may fit on a disk that had no room for them.
 void StateStore::WriteOffsets(const SavedState& state) const {
   try {
     WriteDraft(EncodeState(WithoutCounters(state)));
@@ -199,6 +204,7 @@ void StateStore::Discard(uint64_t revision) {
   Fail("the disk is too slow");
 }
 
+// Returns false if the file could be neither renamed nor removed.
 bool StateStore::GiveUpCounters() {
   written_ = 0;
   return !locked_ || std::rename(path_.c_str(), offsets_path_.c_str()) == 0 || errno == ENOENT ||

@@ -1,5 +1,11 @@
-// The state directory: one agent's lock on it, and atomic replacement of the file in it. Write is
-// for one thread at a time; Discard may be called from another.
+// The state directory: one agent's lock on it, and atomic replacement of the state file in it.
+//
+// A counter must never restart from a lower value than a scrape has shown, unless that is zero. So
+// when a save fails or is late, the file is renamed `state.offsets`, which "gives up" its counters:
+// the next start reads only its file positions and alerts. A "revision" is a number that rises with
+// each change to the state.
+//
+// Write is for one thread at a time; Discard may be called from another.
 #pragma once
 
 #include <atomic>
@@ -15,20 +21,20 @@ namespace throttlewatch {
 
 class StateStore {
  public:
-  // Throws UserError if another agent has the directory. One that cannot be made is only a failure
-  // of each Write, until it can.
+  // Throws UserError if another agent has the directory. If the directory cannot be created, this
+  // does not throw; each Write fails until it can be.
   StateStore(std::string directory, NoticeSink notices);
 
-  // Empty if there is no state to go on from. Corrupt state is set aside. Throws UserError for
-  // state that cannot be read or is in a newer format, and leaves it untouched.
+  // Empty if there is no usable state. A corrupt file is renamed `state.corrupt`. Throws UserError
+  // for a file that cannot be read or is in a newer format, and leaves it untouched.
   std::optional<SavedState> Load();
 
-  // Replaces the file. If that fails, its counters are given up, since they may be behind what is
-  // about to be shown. Its offsets are kept.
+  // Replaces the file. If that fails, the old file's counters are given up, since they may be lower
+  // than those about to be shown. Its offsets are kept.
   void Write(const SavedState& state, uint64_t revision);
 
-  // `revision` is about to be shown, but its Write is late. Gives up any older counters, now and
-  // later.
+  // Call it when `revision` is about to be shown but its Write has not finished. It gives up the
+  // file's counters, and also those of any older revision that is still being written.
   void Discard(uint64_t revision);
 
   // Whether the file holds at least this revision.
@@ -50,16 +56,16 @@ class StateStore {
   std::string directory_;
   std::string path_;
   std::string draft_path_;
-  // A state file under this name is good only for its offsets and alerts. Renaming it so needs no
-  // room on the disk.
+  // A state file with this name is used only for its offsets and alerts. Renaming a file works even
+  // on a full disk.
   std::string offsets_path_;
   NoticeSink notices_;
   Descriptor lock_;
   std::atomic<bool> locked_ = false;
 
   std::mutex renaming_;
-  uint64_t shown_ = 0;  // guarded by renaming_
-  std::atomic<uint64_t> written_ = 0;
+  uint64_t shown_ = 0;  // the latest revision passed to Discard; guarded by renaming_
+  std::atomic<uint64_t> written_ = 0;  // the revision in the file, or 0
   std::atomic<bool> healthy_ = true;
   std::atomic<uint64_t> failures_ = 0;
 };

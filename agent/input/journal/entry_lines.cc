@@ -14,7 +14,7 @@ constexpr size_t kMostUnfinishedMessages = 64;
 // The parts of a message are written together, so after this long the rest will never come.
 constexpr uint64_t kLongestWaitMicroseconds = 60'000'000;
 
-// The second is for a line that was unfinished when journald saw another process write.
+// journald splits a line when it is too long, or when another process writes before it has ended.
 bool IsCutByJournald(std::string_view line_break) {
   return line_break == "line-max" || line_break == "pid-change";
 }
@@ -54,7 +54,7 @@ void EntryLines::Take(Journal& journal) {
   if (JoinParts(journal)) Write(entry_);
 }
 
-// The agent's own log tells of refusals, which must not count as more of them.
+// The agent's own log is left out, since its messages about refusals would count as refusals.
 bool EntryLines::IsWanted(Journal& journal) const {
   if (entry_.unit == "throttlewatch.service") return false;
   const auto names_its_unit = [this](const std::string& pattern) {
@@ -64,14 +64,16 @@ bool EntryLines::IsWanted(Journal& journal) const {
          (own_pid_.empty() || journal.Value("_PID") != own_pid_);
 }
 
-// Returns whether the entry in hand is now a whole message.
+// If the current entry is part of a split message, holds it or joins it to the earlier parts.
+// Returns whether `entry_` then has a whole message.
 bool EntryLines::JoinParts(Journal& journal) {
   const bool is_container = !entry_.container.empty();
   const bool is_part = is_container ? journal.Value("CONTAINER_PARTIAL_MESSAGE") == "true" &&
                                           journal.Value("CONTAINER_PARTIAL_LAST") != "true"
                                     : IsCutByJournald(journal.Value("_LINE_BREAK"));
   if (!is_part && held_.empty()) return true;
-  // A container's two outputs are told apart by their priority. A unit's processes share a stream.
+  // Parts belong together if they have the same writer. A container's stdout and stderr differ in
+  // their priority. A unit's processes share one stream, and differ in their PID.
   std::string stream(is_container ? entry_.container : journal.Value("_STREAM_ID"));
   stream.append("\n").append(journal.Value(is_container ? "PRIORITY" : "_PID"));
   const auto earlier = std::ranges::find(held_, stream, &Unfinished::stream);

@@ -18,10 +18,11 @@ class Journal {
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
 
-  // Why entries may be missing that sd-journal would leave out without a word. Empty if none are.
+  // sd-journal silently skips files that it cannot read. This returns a message if there are such
+  // files, or no journal at all, and is otherwise empty.
   static std::string FindProblem(const std::string& directory);
 
-  // Takes in what has been written. Returns whether files have come or gone.
+  // Picks up new entries. Returns whether journal files were added or removed.
   bool Refresh();
 
   // After one of these, Next goes to the first entry at or after that place.
@@ -32,7 +33,8 @@ class Journal {
   bool Next();
   bool GoToLast();
 
-  // Of the current entry. A value lasts until the next call, and is empty if the field is absent.
+  // These four are about the current entry. A value is valid until the next call, and is empty if
+  // the field is absent.
   std::string_view Value(const char* field);
   uint64_t Microseconds();
   std::string Cursor();

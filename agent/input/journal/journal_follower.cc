@@ -42,7 +42,8 @@ bool JournalFollower::Turn() {
   int taken = 0;
   for (; taken < kEntriesInTurn && (must_seek_ ? NextAfterCursor() : journal_->Next()); ++taken) {
     lines_.Take(*journal_);
-    // A damaged file may end the turn at any entry, and the one after the last has no cursor.
+    // Save the cursor after every entry. A damaged file can throw at any of them, and the cursor
+    // cannot be asked for once Next has passed the last.
     position_.cursor = journal_->Cursor();
     position_.unfinished_cursor = lines_.unfinished_cursor();
     ++revision_;
@@ -58,7 +59,8 @@ void JournalFollower::Open() {
   ++revision_;
 }
 
-// The entries between those parts and the cursor have been counted, so the sink is muted.
+// Rebuilds the split messages that were unfinished at the last save, by reading again from their
+// first part. The entries up to the cursor have already been counted, so the sink is muted.
 void JournalFollower::ReadUnfinishedPartsAgain() {
   journal_->SeekCursor(position_.unfinished_cursor);
   if (!journal_->Next() || !journal_->IsAt(position_.unfinished_cursor)) return;
@@ -69,8 +71,9 @@ void JournalFollower::ReadUnfinishedPartsAgain() {
   sink_->SetMuted(false);
 }
 
-// Vacuuming takes the oldest entries first. So unread ones are gone only if the cursor's own entry
-// is gone too, and the oldest that is left is not the very next.
+// Moves to the first unread entry, and reports a gap if any were deleted unread. journald deletes
+// the oldest first, so that has happened only if the cursor's own entry is gone, and the oldest
+// entry left does not directly follow it.
 bool JournalFollower::NextAfterCursor() {
   if (position_.cursor.empty()) {
     journal_->SeekTime(position_.since_microseconds);

@@ -22,12 +22,12 @@ class JournalFollower {
   JournalFollower(Options options, const std::optional<JournalPosition>& saved,
                   std::unique_ptr<LineSink> sink, std::function<void()> on_gap);
 
-  // Reads one turn's worth of entries, and returns whether there may be more. Throws UserError.
+  // Reads a limited number of entries, and returns whether there may be more. Throws UserError.
   bool Turn();
 
   const JournalSelection& selection() const { return options_.selection; }
 
-  // It has none while a journal that it is to follow from the end cannot be read.
+  // False if it is to start at the journal's end, and has not been able to open the journal yet.
   bool has_position() const { return !starts_at_end_; }
   const JournalPosition& position() const { return position_; }
 
@@ -46,7 +46,7 @@ class JournalFollower {
   std::optional<Journal> journal_;
   JournalPosition position_;
   bool starts_at_end_;
-  bool must_seek_ = true;  // the journal may not stand at the cursor
+  bool must_seek_ = true;  // the journal's read position may not be at our cursor
   uint64_t revision_ = 0;
 };
 

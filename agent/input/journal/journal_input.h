@@ -35,7 +35,9 @@ class JournalInput {
   std::unique_ptr<JournalFollower> follower_;
   Owner owner_;
   boost::asio::steady_timer timer_;
-  std::shared_ptr<bool> alive_ = std::make_shared<bool>();  // a reload may end it with a turn due
+  // A reload may destroy this object when its timer's handler is already queued. The handler checks
+  // this first.
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
   std::chrono::steady_clock::time_point next_look_for_problems_;
   std::string problem_;
   bool has_backlog_ = false;
