@@ -1,4 +1,5 @@
-// What a survey's logs lack, and the line to log or the setting that mends each gap. Pure.
+// Turns a survey (see survey.h) into the advice that `check` prints: what the logs lack, and the
+// line to log or the setting that would fix each gap. Pure functions.
 #pragma once
 
 #include <string>

@@ -27,7 +27,8 @@ bool HasMentions(const Caller& caller, const TrialResult& sample) {
   });
 }
 
-// The successes have the same api, but another service or other labels.
+// `lone` has refusals but no successes. This looks for its successes under the same api, but with
+// another service or other labels.
 std::optional<CheckFinding> FindSameApiElsewhere(const Caller& lone, const Survey& survey) {
   const bool lacks_service =
       lone.service == kUnknownLabel || std::ranges::any_of(survey.logs, [&](const LogToRead& log) {
@@ -53,8 +54,8 @@ std::optional<CheckFinding> FindSameApiElsewhere(const Caller& lone, const Surve
   return std::nullopt;
 }
 
-// The successes are in the same service, under another api. Only a name that ends the same way,
-// such as a path and its whole URL, is enough evidence to put a `rename` in the config.
+// Looks for the successes of `lone` in the same service, under another api. Only a name that ends
+// the same way, such as a path and its whole URL, is enough evidence to suggest a `rename`.
 std::optional<CheckFinding> FindOtherName(const Caller& lone, const std::vector<Caller>& callers,
                                           Trials& trials) {
   std::set<std::string> others;
@@ -65,8 +66,8 @@ std::optional<CheckFinding> FindOtherName(const Caller& lone, const std::vector<
     others.insert(other.name);
     if (EndsAlike(other.name, lone.name)) alike.insert(other.name);
   }
-  // An error message that no record accounts for is most likely from a client that logs no
-  // attempts.
+  // An error message with no matching record most likely comes from a client that does not log its
+  // attempts, and not from another name for the same API.
   if (alike.size() != 1 && (others.size() != 1 || HasMentions(lone, trials.current()))) {
     return std::nullopt;
   }

@@ -19,7 +19,7 @@ struct UnitCase {
   std::set<std::string> inputs;
 };
 
-// `units` covers every key of a field on an input, so the unit is told only if all of them agree.
+// `units` applies to all of a field's keys on an input, so a unit is chosen only if they all agree.
 std::vector<UnitCase> FindUnitCases(const Survey& survey, const TrialResult& sample, Field field) {
   struct Values {
     SamplePlace first;

@@ -15,13 +15,14 @@ constexpr size_t kMostCallersShown = 10;
 constexpr auto kLineResults = {Result::kCounted, Result::kIgnored, Result::kMalformed,
                                Result::kOversized};
 
-struct Feed {
+// One row of the table that says which metrics the logs give data for, and what to log if not.
+struct MetricSupport {
   std::string_view metric;
   bool fed;
   std::string_view needs;
 };
 
-std::vector<Feed> Feeds(const Survey& survey) {
+std::vector<MetricSupport> SupportedMetrics(const Survey& survey) {
   const Snapshot& snapshot = survey.snapshot;
   const auto any = [&](auto test) {
     return std::any_of(snapshot.callers.begin(), snapshot.callers.end(), test);
@@ -151,13 +152,13 @@ std::string CallersText(const std::vector<Caller>& callers) {
          (more == 0 ? "" : fmt::format("  and {} more; --json lists all\n", FormatCount(more)));
 }
 
-std::string FeedsText(const Survey& survey) {
+std::string MetricsText(const Survey& survey) {
   if (!CheckPassed(survey)) return {};
   Table table({Table::kLeft, Table::kLeft, Table::kLeft});
   table.Add({"METRIC", "FED", "TO FEED IT, LOG"});
-  for (const Feed& feed : Feeds(survey)) {
-    table.Add({std::string(feed.metric), feed.fed ? "yes" : "no",
-               std::string(feed.fed ? "" : feed.needs)});
+  for (const MetricSupport& support : SupportedMetrics(survey)) {
+    table.Add({std::string(support.metric), support.fed ? "yes" : "no",
+               std::string(support.fed ? "" : support.needs)});
   }
   return "\n" + table.Render();
 }
@@ -186,7 +187,7 @@ bool CheckPassed(const Survey& survey) {
 
 std::string CheckText(const Survey& survey) {
   return Headline(survey) + CausesText(survey) + FormatsText(survey) + FieldsText(survey) +
-         CallersText(survey.snapshot.callers) + FeedsText(survey) + AdviceText(survey);
+         CallersText(survey.snapshot.callers) + MetricsText(survey) + AdviceText(survey);
 }
 
 std::string CheckJson(const Survey& survey) {
@@ -232,7 +233,8 @@ std::string CheckJson(const Survey& survey) {
                               {"ratio", caller.RefusalRatio()},  // unknown is written as null
                               {"retries", caller.retries}});
   }
-  for (const Feed& feed : Feeds(survey)) out["metrics"][std::string(feed.metric)] = feed.fed;
+  for (const MetricSupport& support : SupportedMetrics(survey))
+    out["metrics"][std::string(support.metric)] = support.fed;
   const Advice advice = Advise(survey);
   for (const CheckFinding& finding : advice.findings) {
     out["findings"].push_back({{"id", finding.id},

@@ -1,5 +1,6 @@
-// What `check` prints about a survey. Neither form holds a line of a log. Of a log's text they hold
-// only labels, keys, numbers and the plain words in a suggested format. Pure.
+// What `check` prints about a survey, as text or JSON. Logs may hold secrets, so neither form
+// quotes a line. They show only labels, keys, numbers and the plain words in a suggested format.
+// Pure functions.
 #pragma once
 
 #include <string>

@@ -9,7 +9,7 @@
 namespace throttlewatch {
 
 struct FormatDraft {
-  std::string match;        // a pattern; if it is empty, `key` must have `value`
+  std::string match;        // a pattern; if it is empty, the format is `when: {key: value}`
   std::string key;          // with `match`, the key that it is tried on; empty for the message
   std::string value;        // only digits
   bool has_status = false;  // the pattern has the groups `url` and `status`, so it reads successes

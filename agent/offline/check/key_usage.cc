@@ -17,7 +17,8 @@ bool IsUnnoted(const Keys& noted, const Key* key) {
   return noted.size() < noted.capacity();
 }
 
-// A message is used when it names the event, and a logger, unit or tag when it names the service.
+// The field under which a key is listed. A message is only used to name the event, and a logger,
+// unit or tag to name the service.
 Field ShownAs(Field field) {
   if (field == Field::kMessage) return Field::kEvent;
   return field > Field::kLevel ? Field::kService : field;
@@ -83,7 +84,7 @@ void KeyUsage::Add(Field field, const Key& key) {
     return use.field == field && use.key == key.path;
   });
   if (known || uses_.size() >= kMostKeyUses) return;
-  // All that an error's text gives shares one key, whose unit is meant only for the wait.
+  // All the values taken from an error's text share one key, whose unit applies only to the wait.
   const bool is_span = field == Field::kDuration || field == Field::kRetryAfter;
   uses_.push_back({field, key.path, is_span ? key.unit_seconds : 0});
 }

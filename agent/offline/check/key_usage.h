@@ -1,5 +1,5 @@
-// Notes which keys gave events their values. A key that was present but lost to another, or was
-// left out, is not noted. One thread; a few keys a field.
+// Records which key of a log each field was read from, for the "READ FROM" table of `check`. A key
+// that was present but not used is left out. One thread; it keeps a few keys for each field.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@ namespace throttlewatch {
 
 class KeyUsage {
  public:
-  // Call before each log: another's keys may have had the same addresses.
+  // Call before each log. Keys are recognised by address, and a new log's keys may reuse addresses.
   void StartLog();
 
   // Returns whether a field came from a key that this log had not used before.
@@ -25,7 +25,8 @@ class KeyUsage {
  private:
   void Add(Field field, const Key& key);
 
-  // Only compared, never followed. They keep text out of the work for each line.
+  // The keys already seen. They are never dereferenced: comparing addresses avoids comparing text
+  // on every line.
   std::array<boost::container::static_vector<const Key*, 8>, kFieldCount> noted_;
   boost::container::static_vector<const Key*, 48> noted_headers_;
   std::vector<KeyUse> uses_;

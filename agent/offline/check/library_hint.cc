@@ -16,8 +16,8 @@ constexpr size_t kRefusalsToLookAround = 20;
 
 struct Library {
   std::string_view name;
-  std::array<std::string_view, 4> marks;  // any one of these shows it
-  std::string_view format;                // that reads its lines once they are on
+  std::array<std::string_view, 4> marks;  // any one of these in a log points to the library
+  std::string_view format;                // the built-in format that reads its request lines
   std::string_view how;
 };
 

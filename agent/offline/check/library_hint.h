@@ -7,8 +7,8 @@
 
 namespace throttlewatch {
 
-// A sentence about the library that the lines around the refusals name, or else about the most
-// common libraries.
+// A sentence on how to turn on logging for the library that the lines around the refusals point to.
+// If they point to none, it covers the most common libraries.
 std::string LibraryHint(const Survey& survey, const TrialResult& sample);
 
 }  // namespace throttlewatch

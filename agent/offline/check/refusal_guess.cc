@@ -43,7 +43,8 @@ const RE2& OtherSubject() {
   return kPattern;
 }
 
-// Sixteen bytes at a time, since this runs on nearly every line of a log that is mostly text.
+// Whether the line has one of kStems, in any case. It tests sixteen positions at a time, since it
+// runs on nearly every line of a log that is mostly text.
 bool HasStem(std::string_view line) {
   using Bytes [[gnu::vector_size(16)]] = signed char;
   const auto lower_case_at = [&](size_t offset) {
@@ -77,7 +78,8 @@ std::string Escape(std::string_view text) {
   return pattern;
 }
 
-// Keeps each plain word and the punctuation around it. Any other word may be a value or a secret.
+// Makes a pattern of `text` that keeps kPlainWords and the punctuation around them. Any other word
+// may be a value or a secret, and becomes `\S+`.
 std::string Generalise(std::string_view text) {
   static const RE2 kPlain(
       fmt::format(R"((?i)[-=>:,()\[\]"']{{0,3}}(?:{})?[-=>:,()\[\]"']{{0,3}})", kPlainWords));
@@ -167,7 +169,7 @@ std::optional<FormatDraft> DraftForText(std::string_view text) {
   return std::nullopt;
 }
 
-// Other keys, such as a `prompt`, may hold anything that a user typed.
+// Only such keys are searched for a refusal. Others, such as `prompt`, may hold what a user typed.
 bool IsNamedLikeMessage(const LineKey& key) {
   static const RE2 kNames(
       ".*(?:msg|message|err|error|exception|reason|cause|details?|description|outcome)|"

@@ -1,8 +1,9 @@
-// A looser test for a refusal than the decoder's, for lines that were not counted. A wrong guess
-// here costs the user a glance, while one in the decoder would page them. Pure.
+// A looser test for a refusal than the decoder's, for lines that were not counted. It can afford
+// to be: a wrong guess here is only a suggestion, while one in the decoder would page someone.
+// Pure functions.
 //
-// A draft's pattern is printed, so it never copies a word just because it is on the line. It holds
-// only words from fixed lists, an exception's class name, and punctuation.
+// A draft's pattern is printed, and any word on a line could be a secret. So a pattern holds only
+// words from fixed lists, an exception's class name, and punctuation.
 #pragma once
 
 #include <optional>

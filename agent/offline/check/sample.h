@@ -1,6 +1,6 @@
 // The lines of one log that `check` keeps in memory to try settings on, since a pipe cannot be read
-// twice. They are the log's first lines and short runs from later on. One thread; the byte limit
-// given to the constructor bounds it.
+// twice. They are the log's first lines, and short runs of consecutive lines from later on. One
+// thread; the byte limit given to the constructor bounds it.
 #pragma once
 
 #include <array>
@@ -28,8 +28,9 @@ class SampledLine {
 
 class LogSample {
  public:
-  // Why a run of lines is kept. Each reason has its own share of the memory, so that a storm of
-  // refusals cannot crowd out a kind of line that first appears after it.
+  // Why a run of lines is kept. kSpread runs sample the rest of the log at growing intervals. Each
+  // reason has its own share of the memory, so that a storm of refusals cannot crowd out a kind of
+  // line that first appears after it.
   enum class Reason : uint8_t { kStartOfLog, kSpread, kRefusal, kNewKindOfLine, kNone };
 
   explicit LogSample(size_t max_bytes);

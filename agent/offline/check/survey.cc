@@ -59,7 +59,7 @@ class Surveyor final : private Inspector {
   }
 
  private:
-  // What the decoder has said about the line in hand.
+  // What the decoder has said about the current line.
   struct LineFacts {
     bool is_refusal = false;
     bool is_unread = false;
@@ -86,7 +86,7 @@ class Surveyor final : private Inspector {
     pipeline_.tally().Add(event, now_);
     line_.is_new_kind |= usage_.Note(event, fields);
     line_.is_refusal |= event.refused;
-    // A file's name does for a service, unless other lines of the file give another.
+    // The file's name is good enough as a service, unless other lines in the file name another.
     const bool is_named_by_file =
         event.service_is_guessed && event.service == survey_.logs.back().names.file;
     if (event.service == kUnknownLabel || (is_named_by_file && has_other_service_))
@@ -97,7 +97,7 @@ class Surveyor final : private Inspector {
     if (event.name == kUnknownLabel) {
       Sight(event.witness == Witness::kMention ? survey_.unnamed_mentions : survey_.no_api);
     }
-    // A library logs every attempt too, but all of its lines are calls.
+    // Detect a proxy's log. A library's lines look similar, but are all outgoing calls.
     if (event.named_by_url && event.witness == Witness::kProgram &&
         (fields.traits & kEveryAttempt) != 0) {
       Sight(survey_.proxied);
@@ -150,7 +150,7 @@ class Surveyor final : private Inspector {
   KeyUsage usage_;
   SuspectFinder suspects_;
 
-  // The log and the line in hand.
+  // The current log and line.
   Source* source_ = nullptr;
   const std::string* input_ = nullptr;
   bool has_other_service_ = false;

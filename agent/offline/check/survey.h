@@ -1,6 +1,6 @@
 // What `check` learns by running logs through the pipeline: which keys were read, what became of
-// the lines, the tally, and a sample of each log. One thread; its memory does not grow with the
-// logs.
+// the lines, the tally, and a sample of each log. One thread; its memory use does not grow with
+// the size of the logs.
 #pragma once
 
 #include <set>
@@ -23,7 +23,9 @@ struct Sighting {
   std::string file;
   uint64_t line = 0;
   std::set<std::string> inputs;
-  size_t last_log = 0;  // from 1; it spares a look-up in `inputs` for each line
+  // The number, from 1, of the last log that it was seen in. This saves a look-up in `inputs` for
+  // each line.
+  size_t last_log = 0;
 };
 
 struct KeyUse {
@@ -58,14 +60,14 @@ struct Survey {
   std::vector<FormatSighting> formats;  // the most lines first
   std::vector<Suspect> suspects;
   Sighting no_service;
-  Sighting no_api;            // records that name no API
-  Sighting unnamed_mentions;  // mentions that name no API
-  Sighting proxied;
-  bool numbers_attempts = false;
-  Snapshot snapshot;  // its callers have the most refused first
+  Sighting no_api;                // records that name no API
+  Sighting unnamed_mentions;      // mentions that name no API
+  Sighting proxied;               // requests in a proxy's log, some of which may be inbound
+  bool numbers_attempts = false;  // some line has an attempt number
+  Snapshot snapshot;              // its callers are sorted by IsRefusedMore
 };
 
-// The field whose unit a remark asks for, or kNone if the cause is about something else.
+// The field that `cause` says has no unit, or kNone if the cause is about something else.
 Field FieldLackingUnit(Cause cause);
 
 // Throws UserError if none of the logs can be read.

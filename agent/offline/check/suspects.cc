@@ -11,7 +11,7 @@ namespace {
 // A program often logs "backing off" within this many lines of the refusal itself.
 constexpr uint64_t kLinesBesideRefusal = 2;
 constexpr size_t kMostSuspectKinds = 16;
-// A close look takes many times as long as decoding, so a large log gets only this many.
+// Drafting a format takes many times as long as decoding, so only this many lines are examined.
 constexpr uint64_t kMostLinesExamined = 2000;
 
 }  // namespace
@@ -26,7 +26,8 @@ void SuspectFinder::OnRefusal(uint64_t line) {
 bool SuspectFinder::OnUncounted(size_t log, uint64_t line, std::string_view text) {
   OnOtherLine(line);
   if (text.empty() || IsBlank(text.front())) {
-    // A counted error lasts as long as its stack trace, and the line that ends the trace.
+    // An indented line continues a stack trace. If that belongs to a counted refusal, so do the
+    // lines just after it.
     if (line <= explained_until_) explained_until_ = line + kLinesBesideRefusal;
     return false;
   }

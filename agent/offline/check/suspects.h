@@ -1,5 +1,6 @@
-// Gathers the uncounted lines that look like refusals, by the format that would read them. One
-// thread; it keeps a few kinds of line, and no line's text.
+// Finds "suspects": uncounted lines that look like refusals. They are grouped into kinds by the
+// format that would read them. A line within a few lines of a counted refusal is set apart, since
+// it is probably about that refusal. One thread; it keeps a few kinds of line, and no line's text.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +13,11 @@ namespace throttlewatch {
 
 struct Suspect {
   FormatDraft draft;
-  size_t log = 0;  // with `line`, the first that is not beside a counted refusal
+  size_t log = 0;  // with `line`, the first such line that is not next to a counted refusal
   uint64_t line = 0;
   uint64_t count = 0;
-  uint64_t beside_refusals = 0;  // these are not in `count`
-  bool count_is_partial = false;
+  uint64_t beside_refusals = 0;   // lines next to a counted refusal, which are not in `count`
+  bool count_is_partial = false;  // the search reached its limit before the logs ended
 };
 
 class SuspectFinder {
@@ -42,6 +43,7 @@ class SuspectFinder {
     uint64_t line;
   };
 
+  // Counts the waiting lines that are too far before `line` for a refusal there to explain them.
   void Settle(uint64_t line);
 
   std::vector<Suspect> kinds_;

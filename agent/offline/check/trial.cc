@@ -59,7 +59,7 @@ class Replay final : private Inspector {
                 .retry_after = {event.SureRetryAfter()}};
   }
 
-  // A remark about a unit follows its attempt, whose fields still stand.
+  // The decoder reports a missing unit just after the attempt, so `fields_` is still valid.
   void OnCause(const Source& /*source*/, Cause cause, const CauseDetail& detail) override {
     if (cause == Cause::kNoEvent) result_.lines_with_no_event.push_back(place_);
     const Field field = FieldLackingUnit(cause);
@@ -94,12 +94,13 @@ bool DoesNoHarm(const TrialResult& before, const TrialResult& after) {
     const auto found = after.attempts.find(entry.first);
     return found != after.attempts.end() && KeepsAttempt(entry.second, found->second);
   };
+  // Successes are requests minus refusals. The terms are rearranged to avoid unsigned subtraction.
   const bool keeps_successes = after.requests + before.refusals >= before.requests + after.refusals;
   return keeps_successes && after.refusals >= before.refusals && after.retries >= before.retries &&
          std::all_of(before.attempts.begin(), before.attempts.end(), is_kept);
 }
 
-std::shared_ptr<const FormatSet> Prepend(const LogFormat& format, const FormatSet* others) {
+std::shared_ptr<const FormatSet> WithUserFormat(const LogFormat& format, const FormatSet* others) {
   std::vector<LogFormat> formats;
   if (others != nullptr) formats = others->formats();
   // The user would add it to the end of their own formats, which come before the built-in ones.
@@ -146,7 +147,7 @@ TrialResult Trials::Run(const std::vector<Setting>& more, const LogFormat* forma
     for (const Setting& setting : more) ApplySetting(setting, log.input, options);
     if (format != nullptr) {
       auto& formats = with_format[options.formats.get()];
-      if (formats == nullptr) formats = Prepend(*format, options.formats.get());
+      if (formats == nullptr) formats = WithUserFormat(*format, options.formats.get());
       options.formats = formats;
     }
     replay.Read(i, survey_.samples[i], options, log.names);

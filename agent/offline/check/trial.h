@@ -67,7 +67,7 @@ class Trials {
   explicit Trials(const Survey& survey);
 
   // Accepts the settings if all of these hold: they replace nothing that the user has set, they
-  // leave alone what was already read correctly, and `helps` returns true.
+  // change nothing that was already read correctly, and `helps` returns true.
   bool Accept(const std::vector<Setting>& settings, const Judge& helps);
 
   // What the sample would give with this format too. The format is not kept.

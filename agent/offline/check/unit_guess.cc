@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <span>
 
@@ -33,9 +34,11 @@ constexpr BelievableRange kCallRange = {0.001, 120, 3600};
 constexpr BelievableRange kWaitRange = {0.1, 86'400, 86'400};
 // Durations such as 31 and 117 are not seconds, but 1, 2 and 3 may well be.
 constexpr double kMostWholeSeconds = 10;
-// A program may convert a duration itself, so its logger's habit is believed only up to here.
+// A logger's usual unit is trusted only if it makes the median call no longer than this many
+// seconds, because the program may have converted the duration itself.
 constexpr double kLongestEverydayCall = 30;
-// A line's own times also cover some work around the call. Units differ by far more than this.
+// A line's start and end times also cover some work around the call, so they may differ from its
+// duration by this factor. Units differ by far more.
 constexpr double kTimesMayDifferBy = 3;
 constexpr size_t kLinesToReadTimesFrom = 50;
 
@@ -107,6 +110,7 @@ std::vector<Unit> BelievableUnits(Field field, std::span<const BareNumber> numbe
 }  // namespace
 
 UnitGuess GuessUnit(Field field, std::string_view key, const std::vector<BareNumber>& numbers) {
+  assert(!numbers.empty());
   // Zero is the same in every unit.
   std::vector<double> values;
   for (const BareNumber& number : numbers) {
@@ -115,22 +119,22 @@ UnitGuess GuessUnit(Field field, std::string_view key, const std::vector<BareNum
   if (values.empty()) values.push_back(0);
   std::sort(values.begin(), values.end());
   const double median = values[values.size() / 2];
-  const auto told = [&](std::string_view unit, std::string reason) {
+  const auto decided = [&](std::string_view unit, std::string reason) {
     return UnitGuess{{unit}, std::move(reason), median};
   };
 
   for (const Unit& unit : kUnits) {
     if (field == Field::kDuration && AgreesWithOwnTimes(unit, numbers)) {
-      return told(unit.name, "that agrees with the lines' own start and end times");
+      return decided(unit.name, "that agrees with the lines' own start and end times");
     }
     // Serilog's template: "Called {Api} in {Elapsed} ms".
     if (AllLinesHave(numbers, fmt::format("{{{}}} {}\"", key, unit.name))) {
-      return told(unit.name, "the message's template says so");
+      return decided(unit.name, "the message's template says so");
     }
   }
   const std::vector<Unit> believable = BelievableUnits(field, numbers, median, values.back());
   if (believable.size() == 1) {
-    return told(believable.front().name, "no other unit makes the sampled values believable");
+    return decided(believable.front().name, "no other unit makes the sampled values believable");
   }
   for (const LoggerUnit& logger : kLoggerUnits) {
     const bool is_everyday = std::any_of(believable.begin(), believable.end(), [&](const Unit& u) {
@@ -139,7 +143,7 @@ UnitGuess GuessUnit(Field field, std::string_view key, const std::vector<BareNum
     });
     const auto is_there = [&](std::string_view mark) { return AllLinesHave(numbers, mark); };
     if (is_everyday && std::all_of(logger.marks.begin(), logger.marks.end(), is_there)) {
-      return told(
+      return decided(
           logger.unit,
           fmt::format("the lines look like those of {}, which writes that unit", logger.logger));
     }
@@ -147,7 +151,7 @@ UnitGuess GuessUnit(Field field, std::string_view key, const std::vector<BareNum
   // Retry-After is sent in whole seconds, so 12000 is far more likely 12 seconds than 200 minutes.
   if (field == Field::kRetryAfter && !believable.empty() &&
       AreWholeSeconds(believable.back(), numbers)) {
-    return told(believable.back().name, "every sampled value is then a whole number of seconds");
+    return decided(believable.back().name, "every sampled value is then a whole number of seconds");
   }
   UnitGuess guess{.median = median};
   for (const Unit& unit : believable.empty() ? std::span<const Unit>(kUnits) : believable) {

@@ -15,7 +15,7 @@ struct BareNumber {
 };
 
 struct UnitGuess {
-  std::vector<std::string_view> choices;  // exactly one if the unit can be told
+  std::vector<std::string_view> choices;  // the possible units; exactly one if it is clear which
   std::string reason;                     // why it is that one
   double median = 0;
 };

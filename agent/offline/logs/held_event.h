@@ -1,4 +1,5 @@
-// An event that outlives its line. It keeps its storage from one use to the next, and may be moved.
+// A copy of an Event that owns its text, so that it can outlive the line it came from. It reuses
+// its storage from one Assign to the next, and may be moved.
 #pragma once
 
 #include <vector>
@@ -17,9 +18,10 @@ class HeldEvent {
     event_.labels = labels_;
     size_t size = 0;
     ForEachView([&](std::string_view& view) { size += view.size(); });
-    // One huge id must not stay allocated in every slot that has had one.
+    // Reallocate if the buffer is far too large as well, so that one huge id does not keep
+    // its memory.
     if (size > text_.size() || text_.size() > size + kSpareBytes) {
-      text_ = std::vector<char>(size + kSpareBytes / 32);
+      text_ = std::vector<char>(size + kHeadroomBytes);
     }
     char* at = text_.data();
     ForEachView([&](std::string_view& view) {
@@ -31,7 +33,8 @@ class HeldEvent {
   Event& event() { return event_; }
 
  private:
-  static constexpr size_t kSpareBytes = 1024;
+  static constexpr size_t kSpareBytes = 1024;   // the most unused room that is kept
+  static constexpr size_t kHeadroomBytes = 32;  // so that a slightly longer event still fits
 
   template <typename Visit>
   void ForEachView(const Visit& visit) {

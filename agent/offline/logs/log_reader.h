@@ -1,6 +1,6 @@
-// Reads logs at rest: files, globs, archives, pipes, standard input and journals. Its user asks for
-// each chunk, so it can merge several logs, or show progress. One thread; a reader holds one line
-// and one chunk.
+// Reads logs "at rest", which means once to their end, without following them: files, globs,
+// archives, pipes, standard input and journals. Its user asks for each chunk, so it can merge
+// several logs, or show progress. One thread; a reader holds one line and one chunk.
 #pragma once
 
 #include <cstdint>
@@ -30,15 +30,17 @@ std::vector<FoundLog> FindLogs(const std::vector<std::string>& patterns, const N
 // What to call a log in a message.
 std::string LogName(const std::string& path);
 
-// A sentence for a result that goes on without a log, given what LogReader threw.
+// The note that a command prints when it carries on without part of a log. `fault` is the message
+// that the reader threw.
 std::string DescribeLeftOut(const std::string& fault);
 
 class LogAtRest {
  public:
   virtual ~LogAtRest() = default;
 
-  // Gives the sink the lines of up to `bytes` more text, at most kTurnBytes. False once the log has
-  // ended and the sink is flushed. Throws UserError, after the lines that came before the fault.
+  // Reads up to `bytes` more text, but at most kTurnBytes, and gives its lines to the sink. Returns
+  // false once the log has ended and the sink is flushed. On a read error it throws UserError,
+  // after the sink has had the lines before the error.
   virtual bool ReadChunk(size_t bytes) = 0;
 
   // Both are in bytes as stored, so before unpacking. A pipe or a journal has no size.

@@ -10,14 +10,18 @@
 namespace throttlewatch {
 namespace {
 
-// A time this far from the line before is believed only if the lines after it agree.
+// One line with a wrong timestamp (a "stray") could hold back the rest of its log in the merge. So
+// a time this far from the line before is accepted only if the next kLookAhead events agree.
 constexpr Duration kSuspectJump = std::chrono::minutes(5);
-constexpr size_t kWitnesses = 9;
-// At either end of a log there are witnesses on one side only, so it takes more to be a stray.
+constexpr size_t kLookAhead = 9;
+// The first and last lines have neighbours on one side only, and a quiet log can have long gaps. A
+// gap there that is in the right order must be this long for the line to be a stray.
 constexpr Duration kSuspectJumpAtEnd = std::chrono::days(45);
+// The logs share this budget for one chunk each.
 constexpr size_t kChunkBudgetBytes = size_t{2} << 20;
 constexpr size_t kLeastChunkBytes = size_t{1} << 10;
 
+// A command reports on the whole log, so no caller is ever evicted for being idle.
 TallyOptions WithoutEviction(TallyOptions options) {
   options.idle_after = std::chrono::years(20000);
   return options;
@@ -25,7 +29,8 @@ TallyOptions WithoutEviction(TallyOptions options) {
 
 }  // namespace
 
-// One log. Its events go straight through while they are the earliest, and are held otherwise.
+// Reads one log for the merge. An event is delivered at once while no other log has an earlier one.
+// Otherwise it is copied and held until its turn.
 class MergedLogs::Feed final : private Inspector {
  public:
   Feed(MergedLogs& merge, size_t index)
@@ -43,14 +48,15 @@ class MergedLogs::Feed final : private Inspector {
 
   std::optional<uint64_t> size() const { return size_; }
 
-  // Reads its first chunk, and says whether a hook wrote there that its program logs its calls too.
+  // Reads the first chunk, and returns whether it has a hook's event for an attempt that the
+  // program's HTTP library also logs.
   bool BeginsWithEventsThatAreLoggedTwice() {
     Advance(Time::min());
     return std::any_of(held_.begin(), held_.end(),
                        [](Slot& slot) { return slot.held.event().library_logs_it; });
   }
 
-  // Delivers its events up to `horizon`. Returns the time of the next, or nothing at its end.
+  // Delivers events up to the time `horizon`. Returns the next one's time, or nothing at the end.
   std::optional<Time> Advance(Time horizon) {
     horizon_ = horizon;
     while (true) {
@@ -71,17 +77,17 @@ class MergedLogs::Feed final : private Inspector {
   struct Slot {
     HeldEvent held;
     Origin origin;
-    bool settled = false;
+    bool settled = false;  // its time has been checked, and is final
   };
 
   const LogToRead& log() const { return merge_.request_.logs[index_]; }
 
-  bool Follows(Time at) const { return std::chrono::abs(at - clock_) <= kSuspectJump; }
+  bool IsNearLastTime(Time at) const { return std::chrono::abs(at - clock_) <= kSuspectJump; }
 
   void OnEvent(const Source& source, const Event& event, const Fields& /*fields*/) override {
     const Time own = ParseStamp(event.time).value_or(Stamp{}).at;
     const Origin origin{own != kNoTime ? own : clock_, own != kNoTime, index_, source.place().line};
-    if (next_ == count_ && origin.at <= horizon_ && Follows(origin.at)) {
+    if (next_ == count_ && origin.at <= horizon_ && IsNearLastTime(origin.at)) {
       clock_ = origin.at;
       return merge_.Deliver(event, origin);
     }
@@ -94,6 +100,7 @@ class MergedLogs::Feed final : private Inspector {
 
   void OnCause(const Source& /*source*/, Cause /*cause*/, const CauseDetail& /*detail*/) override {}
 
+  // Moves the undelivered events to the front of `held_`, and reads another chunk after them.
   void Refill() {
     for (size_t i = next_; i < count_ && next_ > 0; ++i) std::swap(held_[i - next_], held_[i]);
     count_ -= std::exchange(next_, 0);
@@ -113,13 +120,14 @@ class MergedLogs::Feed final : private Inspector {
     if (!more) reader_.reset();
   }
 
-  // Decides the time of the first held event. False if that takes more lines.
+  // Decides the time of the first held event: its own, or if it has none or is a stray, that of the
+  // event before. Returns false if more lines must be read first.
   bool Settle(Slot& slot) {
     if (slot.settled) return true;
     Origin& origin = slot.origin;
-    if (origin.own_time && !Follows(origin.at)) {
-      if (reader_ && count_ - next_ <= kWitnesses) return false;
-      const Time after = MiddleOfNext();
+    if (origin.own_time && !IsNearLastTime(origin.at)) {
+      if (reader_ && count_ - next_ <= kLookAhead) return false;
+      const Time after = MedianOfNext();
       if (IsStray(origin.at, after)) {
         ++merge_.coverage_.strays;
         origin.own_time = false;
@@ -132,10 +140,11 @@ class MergedLogs::Feed final : private Inspector {
     return slot.settled = true;
   }
 
-  Time MiddleOfNext() const {
-    std::array<Time, kWitnesses> times;
+  // The median time of the events that follow the first held one, or kNoTime if none has a time.
+  Time MedianOfNext() const {
+    std::array<Time, kLookAhead> times;
     size_t size = 0;
-    for (size_t i = next_ + 1; i < count_ && i <= next_ + kWitnesses; ++i) {
+    for (size_t i = next_ + 1; i < count_ && i <= next_ + kLookAhead; ++i) {
       if (held_[i].origin.own_time) times[size++] = held_[i].origin.at;
     }
     if (size == 0) return kNoTime;
@@ -143,6 +152,11 @@ class MergedLogs::Feed final : private Inspector {
     return times[size / 2];
   }
 
+  // Whether the time `at` is out of line with the last accepted time, `clock_`, and with the median
+  // of the following times, `after`. Either of those is kNoTime at an end of the log.
+  //
+  //   10:00  03:00  10:01    a stray
+  //   10:00  14:00  14:01    not a stray: the log was quiet for four hours
   bool IsStray(Time at, Time after) const {
     if (after == kNoTime) {
       return clock_ != kNoTime && (at < clock_ || at - clock_ > kSuspectJumpAtEnd);
@@ -150,7 +164,7 @@ class MergedLogs::Feed final : private Inspector {
     if (clock_ == kNoTime) {
       return count_ - next_ > 2 && (at - after > kSuspectJump || after - at > kSuspectJumpAtEnd);
     }
-    // Of two lines that disagree at a log's end, the one that fits the past is believed.
+    // If the following times are the ones that jump back, they are at fault and this one is not.
     if (after < clock_ - kSuspectJump && at > clock_) return false;
     return at > std::max(clock_, after) + kSuspectJump ||
            at < std::min(clock_, after) - kSuspectJump;
@@ -162,8 +176,9 @@ class MergedLogs::Feed final : private Inspector {
   std::unique_ptr<LogAtRest> reader_;  // until the log ends
   std::optional<uint64_t> size_;
   uint64_t position_ = 0;
-  Time clock_ = kNoTime;  // the last time that was believed
+  Time clock_ = kNoTime;  // the last time that was accepted
   Time horizon_ = kNoTime;
+  // The undelivered events are those from `next_` up to `count_`. Later slots are kept for reuse.
   std::vector<Slot> held_;
   size_t next_ = 0;
   size_t count_ = 0;
@@ -229,8 +244,10 @@ void MergedLogs::Deliver(const Event& event, const Origin& origin) {
   }
   ++coverage_.events;
   if (only_ != nullptr && !(*only_)(event)) return;
-  // Lines with no times all arrive together, as when the agent reads a backlog.
-  const Time arrival = origin.at != kNoTime ? origin.at : Time(std::chrono::hours(24));
+  // Lines with no times all arrive together, as when the agent reads a backlog. Any fixed time but
+  // kNoTime will do.
+  constexpr Time kArrivalWithNoTime{std::chrono::hours(24)};
+  const Time arrival = origin.at != kNoTime ? origin.at : kArrivalWithNoTime;
   (*visit_)(event, origin, pipeline_.tally().Add(event, arrival));
 }
 

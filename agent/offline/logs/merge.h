@@ -1,5 +1,6 @@
-// Several logs at rest as one stream of events, in the order of their own times. One thread. It
-// holds the events of one chunk for each log, and the chunks shrink as the logs grow in number.
+// Merges several logs into one stream of events, in the order of their timestamps, and counts them
+// with the same tally as the agent. One thread. It holds the events of one chunk for each log, and
+// the more logs there are, the smaller the chunks.
 #pragma once
 
 #include <functional>
@@ -38,11 +39,11 @@ struct Coverage {
   Time last = kNoTime;
   uint64_t events = 0;        // within the range
   uint64_t outside = 0;       // left out by `since` and `until`
-  uint64_t unplaced = 0;      // with no time, nor any before them in their log
-  uint64_t left_to_hook = 0;  // the same, and left out because a hook has told of their attempts
-  uint64_t strays = 0;        // with a time that their neighbours contradict
-  uint64_t rewinds = 0;       // well before the event that they follow
-  bool has_range = false;
+  uint64_t unplaced = 0;      // had no time, and no earlier line in their log had one
+  uint64_t left_to_hook = 0;  // the same, but left out because a hook reported their attempts
+  uint64_t strays = 0;        // had a time that their neighbours contradict, which was ignored
+  uint64_t rewinds = 0;       // had a time minutes before that of an event already delivered
+  bool has_range = false;     // `since` or `until` was given
 };
 
 // Gives `visit` each event in the range, with what the agent's own tally made of it.
@@ -54,12 +55,12 @@ class MergedLogs {
   // `request` must outlive it.
   explicit MergedLogs(const ReadRequest& request);
 
-  // Once only. With `only`, other events are not counted. Throws UserError if none of the logs can
-  // be read.
+  // Call it only once. If `only` is given, events that it rejects are neither counted nor visited.
+  // Throws UserError if none of the logs can be read.
   Coverage Read(const Visit& visit, const Filter& only = {});
 
-  // The caller that now has the counts of one that `visit` was shown. It is another if its path has
-  // since been folded.
+  // The caller that holds the counts of one that `visit` was shown. It is a different one if the
+  // path has since been folded into one with `:id`.
   const Caller& SuccessorOf(const Row& row) { return *pipeline_.tally().SuccessorOf(row); }
 
  private:

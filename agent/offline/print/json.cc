@@ -3,8 +3,10 @@
 namespace throttlewatch {
 
 Json JsonNumber(double value) {
+  constexpr double kLargestExactInteger = 9e15;  // a double has every integer up to about 2^53
   if (!std::isfinite(value)) return nullptr;
-  if (std::abs(value) < 9e15 && value == std::floor(value)) return static_cast<int64_t>(value);
+  if (std::abs(value) < kLargestExactInteger && value == std::floor(value))
+    return static_cast<int64_t>(value);
   return value;
 }
 

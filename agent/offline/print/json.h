@@ -16,8 +16,8 @@ Json JsonTime(Time time);
 // `service`, the name under `name_key`, and `labels`.
 Json JsonRow(const Row& row, std::string_view name_key = "api");
 
-// Both write ASCII, so that no label can drive a terminal. The first indents, and ends with a
-// newline.
+// Both write only ASCII, so that a label cannot send escape codes to a terminal. JsonText indents,
+// and ends with a newline.
 std::string JsonText(const Json& json);
 std::string JsonLine(const Json& json);
 

@@ -12,7 +12,8 @@ namespace {
 constexpr size_t kGutter = 2;
 constexpr size_t kProseColumns = 100;
 
-// fmt knows which characters are double width, but shows it only in how much it pads.
+// fmt knows which characters are double width, but has no function for a text's width. So this pads
+// the text to as many columns as it has bytes, and works out the width from the padding.
 size_t DisplayWidth(std::string_view text) {
   return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
 }

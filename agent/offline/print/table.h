@@ -1,5 +1,5 @@
-// Aligned columns and wrapped prose for a terminal. Everything is made printable on its way in, so
-// text from a log cannot drive the terminal. One thread per object.
+// Aligned columns and wrapped prose for a terminal. All text is made printable on its way in, so
+// that a log cannot send escape codes to the terminal. One thread per object.
 #pragma once
 
 #include <string>

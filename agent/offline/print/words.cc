@@ -7,7 +7,10 @@ namespace throttlewatch {
 
 std::string Amount(double value) {
   if (!Known(value)) return "-";
-  if (value >= 1e18 || value < 99.95) return Say("{:.{}g}", value, value < 1 ? 2 : 3);
+  constexpr double kTooLargeToRound = 1e18;  // near the limit of llround
+  constexpr double kRoundsTo100 = 99.95;     // from here on, three digits leave no fraction to show
+  if (value >= kTooLargeToRound || value < kRoundsTo100)
+    return Say("{:.{}g}", value, value < 1 ? 2 : 3);
   return FormatCount(static_cast<uint64_t>(std::llround(value)));
 }
 

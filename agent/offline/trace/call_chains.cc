@@ -8,10 +8,11 @@ namespace {
 // With no Retry-After, a failure is not expected to be retried later than this.
 constexpr Duration kLongestBackoff = std::chrono::minutes(1);
 
-// A longer chain is cut, so that its links can be freed.
+// A longer chain starts again, so that a call that is retried for ever does not keep every link.
 constexpr size_t kLongestChain = 100;
 
-// `retryOf` names either the attempt just before, or the call's first, as that one's did.
+// Whether ids show that the two are attempts of one call. `retryOf` names either the attempt just
+// before or the call's first attempt. In the second case all the retries have the same `retryOf`.
 bool IsNamedBy(const ChainLink& failure, const ChainLink& retry) {
   if (retry.retry_of == 0) return retry.request_id != 0 && retry.request_id == failure.request_id;
   return retry.retry_of == failure.attempt_id || retry.retry_of == failure.request_id ||
@@ -34,7 +35,8 @@ void CallChains::Attach(ChainLink& link, Ids ids) {
   const auto found = waiting_.find(link.caller);
   if (found == waiting_.end()) return;
   auto& waiting = found->second;
-  // One that `retryOf` can name is kept however long its retry takes.
+  // Drop the failures that are too old to be retried. One that has an id for `retryOf` to name, or
+  // is part of the traced call, is kept however long its retry takes.
   while (!waiting.empty() && waiting.front()->attempt_id == 0 && !waiting.front()->is_wanted &&
          IsTooOld(waiting.front()->step, link.step.at)) {
     waiting.pop_front();
@@ -43,6 +45,8 @@ void CallChains::Attach(ChainLink& link, Ids ids) {
                                   [&](const auto& failure) { return IsNamedBy(*failure, link); });
   auto before = named != waiting.rend() ? std::prev(named.base()) : waiting.end();
   bool is_sure = before != waiting.end();
+  // No id links them, so go by attempt number. If several failures fit, the oldest is removed
+  // without being linked, and the rest are marked so that none is later taken for a sure match.
   if (!is_sure && link.retry_of == 0 && ids == Ids::kMayChange) {
     const auto could_precede = [&](const auto& failure) { return CouldPrecede(*failure, link); };
     before = std::ranges::find_if(waiting, could_precede);

@@ -1,5 +1,7 @@
-// Ties each retry to the attempt before it, where the two have different ids. Providers give each
-// attempt a new id, so only `retryOf` or the attempts' numbers can show that they are one call.
+// Links each retry to the attempt before it, so that `trace` can show a whole call. Providers give
+// each attempt a new id, so the two often have no id in common. The link then comes from the SDK's
+// `retryOf` field, or from the attempt numbers if only one recent failure fits.
+//
 // One thread; it holds the latest kMostWaiting failures of each caller.
 #pragma once
 
@@ -16,7 +18,7 @@ struct ChainLink {
   TraceStep step;  // with no caller or file, to keep it small
   size_t log = 0;
   uint64_t caller = 0;
-  // Hashes, or 0.
+  // Hashes of the event's ids, or 0 for one that it lacks.
   uint64_t request_id = 0;
   uint64_t attempt_id = 0;
   uint64_t retry_of = 0;
@@ -33,10 +35,10 @@ class CallChains {
   // Whether a caller's retries are known to keep the id of their call.
   enum class Ids { kMayChange, kAreKept };
 
-  // Sets `link.before`, if one waiting failure can be told to be the attempt before it.
+  // For a retry. Sets `link.before` if it is certain which waiting failure is the attempt before.
   void Attach(ChainLink& link, Ids ids);
 
-  // For a failure, which may yet be retried.
+  // For a failure. Keeps it for a later retry to be attached to.
   void Await(const std::shared_ptr<ChainLink>& link);
 
  private:

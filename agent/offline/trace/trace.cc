@@ -20,6 +20,8 @@ void Fill(TraceStep& step, const Event& event, const Verdict& verdict) {
   if (Known(event.SureRetryAfter())) step.retry_after_seconds = event.SureRetryAfter();
 }
 
+// Collects the attempts of the traced call, which are called "wanted". The id may be on only one of
+// them, so it follows every failure and retry until it knows which are linked to that one.
 class Tracer {
  public:
   Tracer(const ReadRequest& request, std::string_view id) : request_(request), id_(id) {}
@@ -73,13 +75,14 @@ class Tracer {
       step.file = LogName(request_.logs[link->log].path);
       if (step.kind == Kind::kRequest) {
         const auto before = latest.find(link->caller);
-        Number(step, before != latest.end() ? &trace.steps[before->second] : nullptr,
-               link->retry_of != 0);
+        SetNumberAndWait(step, before != latest.end() ? &trace.steps[before->second] : nullptr,
+                         link->retry_of != 0);
         latest[link->caller] = trace.steps.size();
       }
       trace.steps.push_back(std::move(step));
     }
     if (!kept_.empty()) {
+      // The absence of a retry proves something only if a retry could have been linked to the call.
       const CallerNotes& caller = callers_.at(kept_.back()->caller);
       const bool would_show =
           caller.keeps_ids || (kept_.back()->step.attempt > 0 && !kept_.back()->is_ambiguous);
@@ -108,8 +111,9 @@ class Tracer {
     return event.request_id == id_ || event.attempt_id == id_;
   }
 
-  // `retryOf` says only that an attempt is not the first.
-  static void Number(TraceStep& step, const TraceStep* before, bool has_retry_of) {
+  // Sets the step's attempt number and its wait since `before`. A line with `retryOf` shows only
+  // that it is not the first attempt, so its number is counted from the step before.
+  static void SetNumberAndWait(TraceStep& step, const TraceStep* before, bool has_retry_of) {
     if (step.attempt == 0 || (has_retry_of && before != nullptr))
       step.attempt = before != nullptr ? before->attempt + 1 : 1;
     if (before == nullptr) return;
@@ -118,8 +122,8 @@ class Tracer {
       step.waited_seconds = Seconds(step.at - before->at);
   }
 
-  // For a second line about an attempt. It may be the one that has the id. False if no attempt
-  // fits.
+  // Adds a second line about an attempt to that attempt's step. This may be the line that has the
+  // traced id. Returns false if no attempt fits.
   bool AddToEarlierLine(CallerNotes& caller, const Event& event, const Verdict& verdict) {
     const uint64_t id = HashOfId(event.request_id);
     const auto fits = [id](const std::shared_ptr<ChainLink>& link) {
@@ -134,7 +138,7 @@ class Tracer {
     return true;
   }
 
-  // Keeps the attempt, after those before it that were not known to be wanted when they came.
+  // Adds the attempt to the trace, preceded by its earlier attempts that are not in it yet.
   void Keep(const std::shared_ptr<ChainLink>& link) {
     if (link->before && !link->before->is_wanted) Keep(link->before);
     link->is_wanted = true;

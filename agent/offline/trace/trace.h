@@ -1,4 +1,5 @@
-// Every attempt of one call, across logs. It keeps the first kMostTraceSteps of them.
+// The `trace` command: finds every attempt of one call across several logs, given a request id. It
+// keeps the first kMostTraceSteps of them.
 #pragma once
 
 #include "offline/logs/merge.h"
@@ -20,7 +21,7 @@ struct TraceStep {
   bool gave_up = false;  // its own line, or an exception after it, said so
   double duration_seconds = kUnknown;
   double retry_after_seconds = kUnknown;
-  // Since the same caller's attempt before, and what that one was told.
+  // The time since the same caller's previous attempt, and the Retry-After that it was given.
   double waited_seconds = kUnknown;
   double told_seconds = kUnknown;
 };
