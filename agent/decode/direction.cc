@@ -55,7 +55,8 @@ bool IsInbound(const Fields& fields) {
 bool NamesTarget(const Fields& fields) {
   // A server's line may have a `provider` key too, for whom its user logged in with.
   const bool sets_provider =
-      fields.Has(Field::kProvider) && fields[Field::kProvider].key->rank == 0;
+      fields.Has(Field::kProvider) &&
+      fields[Field::kProvider].key->precedence.source == Precedence::Source::kConfigOrFormat;
   return NamesApi(fields) || HasWholeUrl(fields) || fields.Has(Field::kHost) || sets_provider;
 }
 

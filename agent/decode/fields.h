@@ -1,5 +1,6 @@
-// The values that one line gave for each field, as text, whether it was JSON, logfmt or text that a
-// pattern took apart. They are views into the line or its reader. Ingest thread only.
+// The value that one line gave for each of our fields, still as text. JSON, logfmt and a format's
+// pattern all fill in this same structure, so that the rules after them are written once. The
+// values are views into the line or its reader, and last until the next line. Ingest thread only.
 #pragma once
 
 #include <array>
@@ -61,7 +62,7 @@ class Fields {
   }
   const ExtraKeySet& extras_present() const { return extras_present_; }
 
-  // Files a value that a reader met under whatever its key means.
+  // Stores a value as whatever its key means: a field, a header, an error's text or an extra key.
   [[gnu::always_inline]] void Add(std::string_view text, const Key& key) {
     if (key.field != Field::kNone && !Has(key.field)) {
       Set(key.field, {text, &key});
@@ -96,23 +97,25 @@ class Fields {
 
   std::string_view format;  // the name of the format that matched, if any
 
-  uint16_t traits = 0;  // of every key seen, whatever its value
-  bool null_message = false;
+  uint16_t traits = 0;        // of every key seen, whatever its value
+  bool null_message = false;  // the message is null, as journalctl prints one that is too long
   boost::container::static_vector<FieldValue, 48> headers;
   boost::container::static_vector<FieldValue, 24> errors;  // messages, types and codes
 
  private:
-  // Two keys claim one field. A `status` of "done" must not hide a `res.statusCode`; otherwise the
-  // better rank wins, and between equals the later key, as in most JSON readers.
+  // Decides between two keys that give the same field. A value that is not an HTTP status, as in
+  // "status":"done", never wins the status. Otherwise their precedence decides, and between equals
+  // the later key wins, as in most JSON readers.
   static bool Displaces(const FieldValue& later, const FieldValue& earlier) {
     if (later.key->field == Field::kStatus) {
       if (ParseStatus(later.text) == 0) return false;
       if (ParseStatus(earlier.text) == 0) return true;
     }
-    return later.key->rank <= earlier.key->rank;
+    return later.key->precedence <= earlier.key->precedence;
   }
 
-  // These two are kept out of the reader's loop, whose usual case then needs no value in memory.
+  // These two are rare, and are not inlined, so that the reader's loop can keep its values in
+  // registers.
   [[gnu::noinline]] void AddRivalOrHeader(std::string_view text, const Key& key) {
     if (key.field == Field::kNone) {
       AddHeader({text, &key});
@@ -134,7 +137,8 @@ class Fields {
   }
 
   FieldSet present_ = 0;
-  // Flags, since a store is cheaper than setting a bit. The last is for Field::kNone.
+  // This is not a FieldSet, because storing a byte is cheaper than setting a bit. The last element
+  // lets MarkUsed be called with Field::kNone.
   std::array<bool, kFieldCount + 1> used_{};
   ExtraKeySet extras_present_;
   std::array<FieldValue, kFieldCount> values_{};
