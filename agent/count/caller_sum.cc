@@ -72,7 +72,7 @@ void AddCaller(Caller& sum, const Caller& other, const TallyOptions& limits) {
   sum.last_seen = std::max(sum.last_seen, other.last_seen);
   for (const auto window : {&Caller::recent, &Caller::alerting, &Caller::history}) {
     (sum.*window).Add(other.*window);
-    (sum.*window).AddPast(other.last_seen, sum.last_seen, other.unfolded);
+    (sum.*window).AddPast(other.last_seen, sum.last_seen, other.pending);
   }
 }
 

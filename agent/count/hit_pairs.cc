@@ -53,7 +53,7 @@ std::optional<Note> HitPairs::TakeOtherHalf(const LoggedLine& line, uint64_t mos
   const Event& event = line.event;
   if (event.Failed()) {
     Note* note = halves_.FindCompatible(
-        GroupOf(line.caller.labels, event.status, OtherHalfOf(event)), line.id, line.now,
+        GroupOf(line.caller.family, event.status, OtherHalfOf(event)), line.id, line.now,
         [&](const Note& earlier) { return ChooseByTime(line, earlier); });
     if (note != nullptr) return UseUp(note, most);
   }
@@ -83,7 +83,7 @@ Choice HitPairs::ChooseByTime(const LoggedLine& line, const Note& note) const {
 // with status 200 and a hit with no status, from a provider that refuses in the response's body.
 std::optional<Note> HitPairs::TakeById(const LoggedLine& line, uint64_t most) {
   const Event& event = line.event;
-  const uint64_t key = line.caller.labels ^ line.id;
+  const uint64_t key = line.caller.family ^ line.id;
   RecentId& recent = SlotOf(key);
   const bool is_hit = HalfOf(event) == Half::kHit;
   if (!recent.IsOf(key, line.now) || recent.is_hit == is_hit) return std::nullopt;
@@ -102,7 +102,7 @@ std::optional<Note> HitPairs::TakeById(const LoggedLine& line, uint64_t most) {
   const int request_status = is_hit ? recent.status : event.status;
   if (request_status >= kFirstErrorStatus && !IsUsedForRefusals(request_status))
     return std::nullopt;
-  Note* note = halves_.Find(GroupOf(line.caller.labels, recent.status, OtherHalfOf(event)), line.id,
+  Note* note = halves_.Find(GroupOf(line.caller.family, recent.status, OtherHalfOf(event)), line.id,
                             line.now, [&](const Note& earlier) {
                               const bool fits = is_hit || CanBeOneAttempt(line, recent, earlier);
                               return fits ? ChooseByTime(line, earlier) : Choice::kStop;
@@ -136,11 +136,11 @@ bool HitPairs::CanBeOneAttempt(const LoggedLine& request, const RecentId& hit, c
 
 void HitPairs::Remember(const LoggedLine& line, Note note) {
   if (IdNamesCall(line)) {
-    const uint64_t key = line.caller.labels ^ line.id;
+    const uint64_t key = line.caller.family ^ line.id;
     SlotOf(key) = RecentId::Of(key, line.event, line.now);
   }
   if (!line.event.Failed()) return;
-  note.group = GroupOf(line.caller.labels, line.event.status, HalfOf(line.event));
+  note.group = GroupOf(line.caller.family, line.event.status, HalfOf(line.event));
   longest_call_ = std::max<Duration>(longest_call_, std::chrono::seconds(note.seconds_taken));
   halves_.Add(note);
 }

@@ -25,7 +25,7 @@ inline constexpr Duration kLongestCall = std::chrono::minutes(15);
 struct CallerKeys {
   // The family key: a hash of the service, the api and all labels but `provider`, `model` and
   // `key_id` (see RowKeys). Lines are matched by this.
-  uint64_t labels = 0;
+  uint64_t family = 0;
   uint64_t row = 0;  // the key of the row that the line is counted in, which may be an overflow row
 };
 

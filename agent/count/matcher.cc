@@ -42,7 +42,7 @@ Matcher::Earlier Matcher::FindEarlierRecord(const LoggedLine& line, Records reco
   // search repeats until no attempt is left in `verdict.requests`, or nothing more matches.
   //
   // First look for another logger's record, such as httpx's line before the program's own.
-  if (records == Records::kSeveralKinds && event.kind == Kind::kRequest) {
+  if (records == Records::kSeveralLoggers && event.kind == Kind::kRequest) {
     while (verdict.requests > 0) {
       const std::optional<SeenAttempt> first = retellings_.TakeRecord(line, verdict.requests);
       if (!first) break;
@@ -108,8 +108,8 @@ std::optional<Note> Matcher::AddRecord(const LoggedLine& line, const Earlier& ea
   return std::nullopt;
 }
 
-std::optional<CallerKeys> Matcher::AccountFor(const LoggedLine& mention, Retellings::Reach reach,
-                                              Verdict& verdict) {
+std::optional<CallerKeys> Matcher::FindEarlierFailure(const LoggedLine& mention,
+                                                      Retellings::Reach reach, Verdict& verdict) {
   StartVerdict(mention.event, verdict);
   std::optional<CallerKeys> caller;
   while (verdict.requests > 0) {
@@ -187,7 +187,8 @@ void Matcher::MergeWithEarlier(const LoggedLine& line, const Note& first, uint64
     verdict.is_of_refusal = true;
     // The refusal is already counted. If the first line named no quota, it went under the default
     // dimension, and until a snapshot shows it there it can move to one that this line names.
-    if (!first.Has(kHadQuota) && first.snapshots == next_snapshot_) verdict.misfiled += first.count;
+    if (!first.Has(kHadQuota) && first.snapshots == next_snapshot_)
+      verdict.in_default_dimension += first.count;
   } else if (line.event.refused) {
     verdict.rate_limited += first.count;
   }

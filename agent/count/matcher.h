@@ -48,7 +48,7 @@ class Matcher {
  public:
   // Whether one attempt may be recorded by several loggers, such as an HTTP library and the program
   // itself. With only one, the search for another logger's record is skipped.
-  enum class Records { kOneKind, kSeveralKinds };
+  enum class Records { kOneLogger, kSeveralLoggers };
 
   // The result of FindEarlierRecord, to be passed on to AddRecord.
   struct Earlier {
@@ -58,7 +58,7 @@ class Matcher {
     // Another logger's record matched, as opposed to only the other half of a request/hit pair.
     bool matched_other_logger = false;
     // How many of the line's attempts no other logger has recorded yet. Always 0 for a hit, and
-    // with Records::kOneKind.
+    // with Records::kOneLogger.
     uint64_t unrecorded = 0;
   };
 
@@ -75,7 +75,7 @@ class Matcher {
 
   // The fast path for most lines: a success that is neither a retry nor the other half of a hit.
   // Returns false if the line may be anything else; it must then go through FindEarlierRecord and
-  // AddRecord. `caller` is the family key, as in CallerKeys::labels.
+  // AddRecord. `caller` is the family key, as in CallerKeys::family.
   bool AddPlainSuccess(uint64_t caller, const Event& event, Time now, Verdict& verdict) {
     verdict.requests = verdict.durations = verdict.batches = verdict.token_counts = event.count;
     if (event.Failed() || event.attempt > 1) return false;
@@ -96,8 +96,8 @@ class Matcher {
   // The first of two steps for a mention. Looks for an earlier line that has already counted the
   // same failure, and returns that line's caller if there is one. `verdict` gets what the mention
   // adds, and `verdict.requests` is the number of its attempts that matched nothing.
-  std::optional<CallerKeys> AccountFor(const LoggedLine& mention, Retellings::Reach reach,
-                                       Verdict& verdict);
+  std::optional<CallerKeys> FindEarlierFailure(const LoggedLine& mention, Retellings::Reach reach,
+                                               Verdict& verdict);
 
   // The second step: treats the attempts left in `verdict.requests` as new, and remembers them.
   void AddMention(const LoggedLine& line, Verdict& verdict);

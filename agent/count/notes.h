@@ -59,7 +59,7 @@ struct Note {
 
 // The note of an attempt that several lines may report, each in its own wording (see retellings.h).
 struct SeenAttempt : Note {
-  uint64_t caller = 0;       // the family key, as in CallerKeys::labels
+  uint64_t caller = 0;       // the family key, as in CallerKeys::family
   uint64_t own_id = 0;       // a hash of the id that the caller gave the call, or 0
   uint64_t provider_id = 0;  // a hash of the id that the provider gave the attempt
   // If its first line was a mention that gave a wait, as in "retrying in 2s", that wait.

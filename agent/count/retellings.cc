@@ -66,7 +66,7 @@ bool NamesEndpoint(const Event& event) {
 bool CouldBeSameCall(const LoggedLine& line, const SeenAttempt& earlier) {
   const bool other_endpoint = earlier.Has(kNamedEndpoint) && NamesEndpoint(line.event) &&
                               line.event.witness == Witness::kMention &&
-                              earlier.caller != line.caller.labels;
+                              earlier.caller != line.caller.family;
   return !other_endpoint && EqualOrUnknown(ProviderOf(line.event), earlier.provider) &&
          EqualOrUnknown(ProviderIdOf(line), earlier.provider_id);
 }
@@ -126,7 +126,7 @@ bool CanAcceptWording(const SeenAttempt& attempt, const Wording& wording) {
 
 // The note for an attempt that only `line` has reported so far.
 SeenAttempt AttemptOf(const LoggedLine& line, const Note& note, uint64_t group) {
-  SeenAttempt attempt{note, line.caller.labels, line.own_id, ProviderIdOf(line)};
+  SeenAttempt attempt{note, line.caller.family, line.own_id, ProviderIdOf(line)};
   attempt.provider = ProviderOf(line.event);
   attempt.group = group;
   attempt.id = 0;  // see kMentionId
@@ -135,7 +135,7 @@ SeenAttempt AttemptOf(const LoggedLine& line, const Note& note, uint64_t group) 
 }
 
 // A record is compared only with records of the same family and status.
-uint64_t RecordGroup(const LoggedLine& line) { return Hash(line.event.status, line.caller.labels); }
+uint64_t RecordGroup(const LoggedLine& line) { return Hash(line.event.status, line.caller.family); }
 
 // A failure is compared with all failures of its service. The namespace is part of the key, because
 // services with one name in two Kubernetes namespaces are different programs.
@@ -205,7 +205,7 @@ std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint6
   const Wording wording = WordingOf(event);
   SeenAttempt* found =
       failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
-        const bool same_caller = earlier.caller == line.caller.labels;
+        const bool same_caller = earlier.caller == line.caller.family;
         // As in TakeRecord, the line that began `earlier` has already searched the older notes.
         if (earlier.wordings[0].IsLike(wording) && same_caller) return Choice::kStop;
         const Choice by_time = ChooseByTimeGap(line, earlier);
@@ -276,7 +276,7 @@ SeenAttempt* Retellings::LatestFailure(const LoggedLine& line) {
   return failures_.Find(
       FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
         const Choice by_time = ChooseByTimeGap(line, earlier);
-        return by_time == Choice::kTake && earlier.caller != line.caller.labels ? Choice::kSkip
+        return by_time == Choice::kTake && earlier.caller != line.caller.family ? Choice::kSkip
                                                                                 : by_time;
       });
 }
@@ -288,7 +288,7 @@ SeenAttempt* Retellings::FindGivenUp(const LoggedLine& line) {
         if (by_time != Choice::kTake) return by_time;
         // Each `retry_exhausted` event ends one call, so skip a failure that has had its event.
         const bool is_its_call =
-            earlier.caller == line.caller.labels && EqualOrUnknown(line.own_id, earlier.own_id);
+            earlier.caller == line.caller.family && EqualOrUnknown(line.own_id, earlier.own_id);
         return is_its_call && !earlier.Has(kGiveUpNamed) ? Choice::kTake : Choice::kSkip;
       });
 }

@@ -13,8 +13,8 @@ constexpr Duration kRefusalLifetime = std::chrono::hours(2);
 // How long after its announcement an attempt is still taken for the announced retry.
 constexpr Duration kLongestBackoff = std::chrono::minutes(15);
 
-// Without ids, at most this many of the newest refusals are examined for each retry. If all their
-// waits are still running, the retry is early, whatever the older ones say.
+// Without ids, at most this many of the newest refusals are examined for each retry. If there are
+// more, an older one's wait may be over, so the retry is not called early.
 constexpr int kMostRefusalsToConsider = 256;
 
 // True only if the timestamps prove it. A timestamp in whole seconds may be up to a second before
@@ -48,7 +48,7 @@ void Retries::AddToAttempts(const LoggedLine& line, const Note& first, uint64_t 
   // If the attempt is a known refusal, it has a note in `failures_`, taken to be the newest.
   Note* own_note = nullptr;
   if (first.Has(kRefused)) {
-    own_note = failures_.Find(line.caller.labels, first_id, line.now,
+    own_note = failures_.Find(line.caller.family, first_id, line.now,
                               [](const Note& /*newest*/) { return Choice::kTake; });
   }
   if (!first.Has(kRetryJudged)) JudgeRetry(line, first.count, own_note, verdict);
@@ -81,7 +81,7 @@ bool Retries::JudgeRetry(const LoggedLine& line, uint64_t count, const Note* own
   // Find the failure that this retries. With an id, it is the newest with that id. Without, it is
   // the newest whose wait is over or unknown, and failing that the oldest that is still waiting.
   int considered = 0;
-  Note* refused = failures_.Find(line.caller.labels, line.own_id, line.now, [&](const Note& note) {
+  Note* refused = failures_.Find(line.caller.family, line.own_id, line.now, [&](const Note& note) {
     if (&note == own_note) return Choice::kSkip;
     if (line.own_id != 0 || !CameBeforeEndOfWait(line, note)) return Choice::kTake;
     return ++considered < kMostRefusalsToConsider ? Choice::kFallback : Choice::kStop;
@@ -90,7 +90,8 @@ bool Retries::JudgeRetry(const LoggedLine& line, uint64_t count, const Note* own
   if (refused != nullptr) {
     const uint64_t retried = std::min(count, refused->count);
     refused->count -= retried;
-    if (CameBeforeEndOfWait(line, *refused)) verdict.early_retries += retried;
+    const bool saw_all = considered < kMostRefusalsToConsider;
+    if (saw_all && CameBeforeEndOfWait(line, *refused)) verdict.early_retries += retried;
     if (line.own_id != 0) {
       verdict.refused_at = refused->logged;
       verdict.told_to_wait = refused->wait;
@@ -103,7 +104,7 @@ bool Retries::JudgeRetry(const LoggedLine& line, uint64_t count, const Note* own
 void Retries::RememberFailure(const LoggedLine& line, Note failure) {
   // With neither an id nor a time, it could tell a later line nothing.
   if (failure.id == 0 && line.stamp().at == kNoTime) return;
-  failure.group = line.caller.labels;
+  failure.group = line.caller.family;
   failure.arrived = line.now;
   if (failures_.Add(failure)) ++refusals_forgotten_;
 }
@@ -117,7 +118,7 @@ uint64_t Retries::Announce(const LoggedLine& line, uint64_t count) {
 // attempt may come long after its announcement, but an announcement only just after its attempt.
 uint64_t Retries::CountOnce(const LoggedLine& line, Shown shown, uint64_t count) {
   const auto group_of = [&](Shown how) {
-    return Hash(static_cast<uint64_t>(how), line.caller.labels);
+    return Hash(static_cast<uint64_t>(how), line.caller.family);
   };
   const bool is_announcement = shown == Shown::kAnnounced;
   const uint64_t other_group = group_of(is_announcement ? Shown::kAttempted : Shown::kAnnounced);

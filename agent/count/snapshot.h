@@ -102,8 +102,8 @@ struct Caller : Row {
   // until a line is counted for it.
   bool knows_quota_labels = false;
   Time last_success_at = kNoTime;
-  Share unfolded;  // recent counts, which are added to the windows about once a second for speed
-  Time folded_at = kNoTime;  // when that was last done
+  Share pending;  // recent counts, which are added to the windows about once a second for speed
+  Time flushed_at = kNoTime;  // when that was last done
   Histogram<kDurationBounds.size()> duration;
   boost::container::small_vector<CodeCount, 3> codes;
   boost::container::small_vector<Quota, 1> quotas;
@@ -154,8 +154,8 @@ struct Queue : Row {
 struct Cache : Row {
   uint64_t hits = 0;
   uint64_t misses = 0;
-  Share unfolded;  // as in Caller
-  Time folded_at = kNoTime;
+  Share pending;  // as in Caller
+  Time flushed_at = kNoTime;
   Window recent;
 };
 

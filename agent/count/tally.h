@@ -1,7 +1,16 @@
-// The counting rules: events in, a Snapshot out. It reads no clock. One thread owns it and takes no
-// lock; TallyOptions bounds it.
+// Counts events, and gives snapshots of the counts. For each event it takes three steps:
+//
+//   1. Callers chooses the caller that the event belongs to.
+//   2. Matcher compares the event with earlier lines, and says how much of it is new.
+//   3. CallerCounter adds that much to the caller's counters.
+//
+// The first two depend on each other, because an earlier line about the same attempt may decide the
+// caller. matcher.h defines the terms, such as record, mention and family.
+//
+// It reads no clock. One thread owns it and takes no lock; TallyOptions bounds its memory.
 #pragma once
 
+#include "count/caller_counter.h"
 #include "count/callers.h"
 #include "count/hooked_logs.h"
 #include "count/matcher.h"
@@ -14,17 +23,12 @@ namespace throttlewatch {
 
 class Tally {
  public:
-  // What one event added, for those who study events one by one.
+  // What one event added, for commands such as `report`, which follow events one by one.
   struct Counted {
     const Caller* caller = nullptr;  // null for a queue or a cache; valid until the next event
     Verdict verdict;
-    // Of the verdict's, those that an earlier line had counted for another caller.
-    struct Moved {
-      uint64_t requests = 0;
-      uint64_t rate_limited = 0;
-      uint64_t retries = 0;
-      uint64_t from = 0;  // that caller's key
-    } moved;
+    MovedCounts
+        moved;  // the part of the verdict that an earlier line had counted for another caller
   };
 
   Tally(const TallyOptions& options, Time now);
@@ -51,10 +55,11 @@ class Tally {
   // Forgets rows that have had no traffic for too long.
   void Expire(Time now);
 
-  // One that is `for_prometheus` introduces the series born since the last such one.
+  // A snapshot for a scraper. What it shows can no longer move to another caller. If it is
+  // `for_prometheus`, it shows the series that are new since the last such snapshot as zero.
   Snapshot Take(Time now, bool for_prometheus = false);
 
-  // A snapshot whose counters nobody will compute rates from, so that they may yet be corrected.
+  // A snapshot for anyone else. Nobody computes rates from it, so its counts may still move.
   Snapshot Peek(Time now);
 
   // Rises whenever something worth saving changes.
@@ -64,41 +69,35 @@ class Tally {
   // See Callers::SuccessorOf.
   const Caller* SuccessorOf(const Row& row) { return callers_.SuccessorOf(row); }
 
+  // What the matcher remembers of recent lines, to be saved beside a snapshot.
   SavedMatches Recall(Time now) const;
   void Restore(Snapshot saved, const SavedMatches& matches, Time now);
 
  private:
-  // The two differ only for an event from while the agent was down.
-  struct Moment {
-    Time arrived;
-    Time happened;
+  struct RecordOwner {
+    Callers::Choice choice;
+    bool takes_over_first = false;  // the earlier record's counts move to this caller too
   };
 
-  const Counted& Count(const Event& logged, Moment when);
-  void AddRecord(Caller* own, uint64_t family, const Event& event, Moment when);
-  void AddMention(Caller* own, uint64_t family, const Event& event, Moment when);
-  void AddOtherEvent(Caller* own, uint64_t family, const Event& event, Moment when);
-  void TakeBack(const Note& first, Moment when);
-  Caller& StartCounting(Caller* known, const Event& event, Moment when);
-  Caller& CallerFor(const Event& event, Moment when);
+  // In these, `own` is the caller with exactly the event's labels, or null if there is none yet.
+  const Counted& Count(const Event& logged, EventTime when);
+  void AddRecord(Caller* own, uint64_t family, const Event& event, EventTime when);
+  void AddMention(Caller* own, uint64_t family, const Event& event, EventTime when);
+  void AddOtherEvent(Caller* own, uint64_t family, const Event& event, EventTime when);
+  RecordOwner ChooseOwner(Caller* own, const Event& event, const Matcher::Earlier& earlier,
+                          EventTime when);
+
+  void AddLookUp(const Event& event, EventTime when);
+  void TakeBack(const Note& first, EventTime when);
+  Caller& StartCounting(Caller* known, const Event& event, EventTime when);
+  Caller& AddCaller(const Event& event, EventTime when);
   template <typename T>
-  T& RowFor(RowTable<T>& table, const Event& event, Overflow kind, Moment when);
-  void NoteAdmission(Row& row, const Event& event, Overflow kind, Moment when);
-  template <typename T>
-  void AddToWindows(T& row, Share share, Moment when);
-  void AddAttempt(Caller& caller, const Event& event, const Verdict& verdict, Moment when);
-  void AddRareCounts(Caller& caller, const Event& event, const Verdict& verdict, Time at);
-  void AddRefusal(Caller& caller, const Event& event, const Verdict& verdict, Moment when);
-  void AddLookUp(const Event& event, Moment when);
-  CodeCount& CodeFor(Caller& caller, int code, uint64_t count, Time at);
-  Quota& QuotaFor(Caller& caller, std::string_view dimension);
-  template <size_t kBounds>
-  void Observe(Histogram<kBounds>& histogram, const std::array<double, kBounds>& bounds,
-               double value, uint64_t count, Time at);
-  Birth Born(Time at);
+  T& RowFor(RowTable<T>& table, const Event& event, Overflow kind, EventTime when);
+  void NoteAdmission(Row& row, const Event& event, Overflow kind, EventTime when);
 
   TallyOptions options_;
   Totals totals_;
+  CallerCounter counter_{options_, totals_};
   Callers callers_{options_};
   RowTable<Queue> queues_{options_};
   RowTable<Cache> caches_{options_};

@@ -24,7 +24,7 @@ struct Verdict {
   uint64_t batches = 0;
   // Refusals that an earlier line counted under the default quota dimension, and that no snapshot
   // has shown yet. If this event names a dimension, they move to it.
-  uint64_t misfiled = 0;
+  uint64_t in_default_dimension = 0;
   // For a retry that a request id ties to a refusal: when that refusal was logged, if it had a
   // timestamp, and its Retry-After period.
   Time refused_at = kNoTime;

@@ -70,6 +70,19 @@ TEST(EarlyRetries, AllowForTheTimesResolution) {
   EXPECT_EQ(EarlyRetries(At("00"), At("11")), 1);
 }
 
+TEST(EarlyRetries, AreNotClaimedWhenTheOneWhoseWaitIsOverIsBuriedInAStorm) {
+  for (const int still_waiting : {1, 255, 256, 1000}) {
+    Counter counter;
+    counter.Log("rate_limit_hit", R"("retry_after":12)" + At("00.000"));
+    for (int i = 0; i < still_waiting; ++i) {
+      counter.Log("rate_limit_hit", R"("retry_after":12)" + At("10.000"));
+    }
+    counter.Log("api_request", R"("status":200,"attempt":2)" + At("13.000"));
+    EXPECT_EQ(counter.Sum("retries_total"), 1) << still_waiting;
+    EXPECT_EQ(counter.Sum("early_retries_total"), 0) << still_waiting;
+  }
+}
+
 TEST(EarlyRetries, AreNotBlamedOnAnotherCallsWait) {
   EXPECT_EQ(EarlyRetries(R"(,"request_id":"x")" + At("00"), R"(,"request_id":"y")" + At("01")), 0);
   Counter counter;

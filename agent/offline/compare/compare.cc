@@ -147,7 +147,7 @@ class Comparer {
         each->retried.Add(retries, requests);
       }
     };
-    const Tally::Counted::Moved& moved = counted.moved;
+    const MovedCounts& moved = counted.moved;
     if (const auto from = moved.requests > 0 ? index_.find(moved.from) : index_.end();
         from != index_.end()) {
       add((*from->second.sides)[which], -Real(moved.requests), -Real(moved.rate_limited),

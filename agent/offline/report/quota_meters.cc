@@ -43,7 +43,7 @@ void QuotaMeters::Add(uint64_t caller, const Event& event, Time at, const Verdic
   for (Dimension& dimension : named_)
     Measure(dimension, dimension.MeterOf(caller), event, at, verdict);
 
-  const uint64_t refused = verdict.rate_limited + verdict.misfiled;
+  const uint64_t refused = verdict.rate_limited + verdict.in_default_dimension;
   if (refused == 0 || event.out_of_credit) return;
   const std::string_view blamed = RefusingDimension(event.quotas);
   for (Dimension& dimension : named_) {
@@ -53,7 +53,7 @@ void QuotaMeters::Add(uint64_t caller, const Event& event, Time at, const Verdic
   requests_.meters[0].blamed += Real(verdict.rate_limited);
 }
 
-void QuotaMeters::TakeBack(const Tally::Counted::Moved& moved, Time at) {
+void QuotaMeters::TakeBack(const MovedCounts& moved, Time at) {
   const auto take_back = [&](Dimension& dimension) {
     Meter& meter = dimension.MeterOf(moved.from);
     meter.traffic.all -= Real(moved.requests);

@@ -37,7 +37,7 @@ class QuotaMeters {
   void Add(uint64_t caller, const Event& event, Time at, const Verdict& verdict);
 
   // For an attempt that has turned out to be another pool's.
-  void TakeBack(const Tally::Counted::Moved& moved, Time at);
+  void TakeBack(const MovedCounts& moved, Time at);
 
   // The requests, and the refusals among them, while the quota had this limit.
   Share Under(std::string_view dimension, double limit) const;
