@@ -1,5 +1,5 @@
-// Searches of a short text for any of a few characters, in a fraction of the time of find_first_of.
-// They compare 16 bytes at once, with the vector types of GCC and Clang.
+// Fast searches of a short text for any of a few characters. They compare 16 bytes at once, using
+// the vector types of GCC and Clang, and take a fraction of the time of find_first_of.
 #pragma once
 
 #include <algorithm>
@@ -24,7 +24,7 @@ inline T Load(const char* at) {
   return value;
 }
 
-// All bits are set in each byte that is wanted.
+// Returns a mask with 0xFF in each byte of `text` that is one of `kWanted`, and 0 in the others.
 template <char... kWanted>
 inline Halves Compare(Halves text) {
   const auto bytes = reinterpret_cast<Bytes>(text);
@@ -38,7 +38,8 @@ inline Halves Compare(Halves text) {
 template <char... kWanted>
 inline bool HasAnyOf(std::string_view text) {
   using find_any_detail::Compare, find_any_detail::Halves, find_any_detail::Load;
-  // Loads from both ends of the text overlap in the middle, so that none reads past its end.
+  // The last load is aligned with the end of the text and may overlap the one before it, so nothing
+  // past the end is read.
   Halves found{};
   if (text.size() >= sizeof(Halves)) {
     const char* last = text.end() - sizeof(Halves);
@@ -57,7 +58,8 @@ inline bool HasAnyOf(std::string_view text) {
   return (found[0] | found[1]) != 0;
 }
 
-// The first of `kWanted` from `at` on, or else `end`. It reads up to 15 bytes past `end`.
+// Returns the first character in [at, end) that is one of `kWanted`, or `end` if there is none. It
+// reads up to 15 bytes past `end`, so the text must be padded (kLinePadding).
 template <char... kWanted>
 inline const char* FindAnyOf(const char* at, const char* end) {
   using find_any_detail::Compare, find_any_detail::Halves, find_any_detail::Load;

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// glob() gives its error callback no context.
+// glob() passes no user data to its error callback, so the callback finds the result through this.
 thread_local Matches* matches_in_progress = nullptr;
 
 int NoteUnreadable(const char* folder, int error) {
@@ -32,23 +32,24 @@ void Glob(const std::string& pattern, Matches& matches) {
   matches_in_progress = nullptr;
 }
 
-// fnmatch writes "{a,b}" as "@(a|b)", and needs no "**/" for any depth.
+// Translates a glob into fnmatch's extended syntax: "{a,b}" becomes "@(a|b)", and "/**/" becomes
+// "/?(*/)". That covers any depth of folders, because fnmatch's `*` also matches a slash.
 std::string ForFnmatch(std::string pattern) {
   boost::replace_all(pattern, "/**/", "/?(*/)");
-  std::string written;
+  std::string translated;
   int depth = 0;
   for (const char c : pattern) {
     if (c == '{') {
       ++depth;
-      written += "@(";
+      translated += "@(";
     } else if (c == '}' && depth > 0) {
       --depth;
-      written += ')';
+      translated += ')';
     } else {
-      written += c == ',' && depth > 0 ? '|' : c;
+      translated += c == ',' && depth > 0 ? '|' : c;
     }
   }
-  return written;
+  return translated;
 }
 
 }  // namespace
@@ -71,15 +72,17 @@ Matches Expand(const std::string& pattern) {
     matches.paths.push_back(pattern);
     return matches;
   }
-  const size_t deep = pattern.find("**/");
-  if (deep == std::string::npos) {
+  const size_t double_star = pattern.find("**/");
+  if (double_star == std::string::npos) {
     Glob(pattern, matches);
     return matches;
   }
+  // glob() has no `**`, so each depth is tried in turn: "a/x", "a/*/x", "a/*/*/x" and so on. The
+  // limit bounds the work, even where symbolic links form a loop.
   constexpr int kMaxDepth = 8;
-  std::string folders = pattern.substr(0, deep);
+  std::string folders = pattern.substr(0, double_star);
   for (int depth = 0; depth <= kMaxDepth; ++depth, folders += "*/") {
-    Glob(folders + pattern.substr(deep + 3), matches);
+    Glob(folders + pattern.substr(double_star + 3), matches);
   }
   return matches;
 }

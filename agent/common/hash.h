@@ -1,4 +1,5 @@
-// The one hash function. Its values are saved in the state file, so it may never change.
+// The hash function that the whole agent uses. Its values are saved in the state file, so the
+// algorithm must never change.
 #pragma once
 
 #define XXH_INLINE_ALL

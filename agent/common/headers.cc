@@ -41,7 +41,8 @@ constexpr auto kHeaderRows = std::to_array<HeaderRow>({
     {"hubspot-ratelimit-secondly", HeaderRole::kLimit, "secondly"},
 });
 
-// Folding loses a dimension's hyphens, and makes some suffixes look like dimensions.
+// Corrects the text that a row's `*` matched. Fold removes hyphens, so the first rows restore them.
+// The last rows are suffixes that are not dimensions at all, as in "X-RateLimit-Reset-At".
 constexpr auto kDimensionSpellings = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"inputtokens", "input-tokens"},
     {"outputtokens", "output-tokens"},
@@ -186,7 +187,9 @@ void LimitReader::AddRemainingByPolicy(std::string_view value) {
   }
 }
 
-// The IETF drafts: `limit=9, remaining=0, reset=5`, `"name";r=0;t=5` and `"name";q=9;w=60`.
+// Parses the forms of the IETF drafts: `limit=9, remaining=0, reset=5`, `"name";r=0;t=5` and
+// `"name";q=9;w=60`. A parameter with no value is the name of a policy, and is used
+// as the dimension.
 void LimitReader::AddStructured(HeaderRole role, std::string_view value) {
   while (!value.empty()) {
     std::string_view item = TakeUntil(value, ',');
@@ -200,7 +203,8 @@ void LimitReader::AddStructured(HeaderRole role, std::string_view value) {
       } else if (key == "limit" || key == "q") {
         SetIfKnown(Reading(dimension).limit, ParseAmount(parameter));
       } else if (key == "w") {
-        // In "100;w=60, 5000;w=3600" each policy is named by its limit, and the first applies.
+        // In "100;w=60, 5000;w=3600" a limit stands where the policy's name would. Such policies
+        // belong to the default dimension, which takes the first one's window.
         QuotaReading& quota = Reading(Known(ParseAmount(dimension)) ? "" : dimension);
         if (!Known(quota.window_seconds)) quota.window_seconds = ParseAmount(parameter);
       } else if (role == HeaderRole::kCombined && (key == "remaining" || key == "r")) {

@@ -1,5 +1,8 @@
-// How providers spell their rate-limit headers, and what the values mean. The agent, `probe` and
-// the client library all read headers through this. One thread per object; fixed memory.
+// Recognises providers' rate-limit headers and parses their values. The agent, `probe` and the
+// client library all read headers through this. One thread per object; fixed memory.
+//
+// A provider may enforce several quotas at once, such as requests and tokens. The name of one quota
+// is called its dimension.
 #pragma once
 
 #include <array>
@@ -12,30 +15,33 @@
 
 namespace throttlewatch {
 
+// What a header's value holds.
 enum class HeaderRole : uint8_t {
   kLimit,
   kRemaining,
   kReset,
-  kResetAfter,  // wins over kReset: it needs no agreement between clocks
-  kDimension,   // names the quota that the headers with no dimension describe
-  kUsedOfSize,
-  kRemainingByPolicy,
-  kCombined,
-  kPolicy,
+  kResetAfter,         // seconds to the reset; preferred to kReset, as clocks need not agree
+  kDimension,          // the dimension for the headers whose own names give none
+  kUsedOfSize,         // "32/40"
+  kRemainingByPolicy,  // Azure's list of "POLICY;REMAINING"
+  kCombined,           // the IETF's RateLimit: "limit=9, remaining=0, reset=5"
+  kPolicy,             // the IETF's RateLimit-Policy: "100;w=60"
   kRetryAfter,
   kRetryAfterMs,
-  kDate,
+  kDate,  // when the response was sent
 };
 
 struct HeaderRule {
   HeaderRole role = HeaderRole::kLimit;
-  std::string dimension;  // empty if the name has none
+  std::string dimension;  // empty if the header's name gives none
 };
 
-// `folded_name` is a header's name after Fold.
+// Looks up a header by its name after Fold. For example, "xratelimitlimittokens" gives kLimit with
+// the dimension "tokens". Returns nothing if the header is not one that LimitReader uses.
 std::optional<HeaderRule> FindHeaderRule(std::string_view folded_name);
 
-// Gathers what one response says about its limits. It keeps views of what it is given.
+// Collects the rate-limit headers of one response into one QuotaReading for each dimension. It
+// keeps views of the rules and values that it is given, so they must outlive the results.
 class LimitReader {
  public:
   static constexpr size_t kMaxDimensions = 8;
@@ -49,34 +55,40 @@ class LimitReader {
 
   void Add(const HeaderRule& rule, std::string_view value);
 
-  // The reading with no dimension of its own, for values that were logged as plain fields.
+  // The reading for the default dimension. Values that were logged as plain fields (`limit`,
+  // `remaining`) are written here.
   QuotaReading& Unnamed() { return Reading(kDefaultLabel); }
+  // Sets the dimension that Finish gives to that reading.
   void NameUnnamed(std::string_view dimension) { dimension_ = dimension; }
 
-  // Call once, after the last Add.
+  // Returns the readings, without those that have no value. A reading that NameUnnamed named is
+  // kept even then. Call it once, after the last Add.
   std::span<const QuotaReading> Finish();
 
-  // Seconds to wait, or kUnknown. A date is measured from the response's own Date, or else from
-  // `response_time`, in seconds since the epoch.
+  // Returns the seconds to wait, or kUnknown. If Retry-After is a date, the wait is measured from
+  // the response's Date header, or without one from `response_time` (seconds since the epoch).
   double RetryAfter(double response_time) const;
   bool RetryAfterIsDate() const { return Known(retry_after_at_); }
 
  private:
+  // Finds the reading for `dimension`, or adds a blank one.
   QuotaReading& Reading(std::string_view dimension);
   void AddUsedOfSize(std::string_view value);
   void AddRemainingByPolicy(std::string_view value);
   void AddStructured(HeaderRole role, std::string_view value);
 
-  std::array<QuotaReading, kMaxDimensions + 1> readings_;  // the last takes the excess, unread
+  // The extra last element absorbs writes to dimensions beyond the limit, and is never returned.
+  std::array<QuotaReading, kMaxDimensions + 1> readings_;
   size_t size_ = 0;
-  double retry_after_ = kUnknown;
-  double retry_after_at_ = kUnknown;
+  double retry_after_ = kUnknown;     // in seconds
+  double retry_after_at_ = kUnknown;  // in seconds since the epoch, if the header was a date
   std::string_view dimension_;
   std::string_view date_;
 };
 
-// Sets the reset that `value` gives. Its form shows whether it is a span or a moment. False if it
-// is neither.
+// Parses `value` into the reset of `quota`. A date or an epoch sets `reset_at`, unless
+// `reset_after` is already known. A duration such as "12" or "6m0s" sets `reset_after`. Returns
+// false if the value is neither.
 bool ReadReset(std::string_view value, QuotaReading& quota);
 
 }  // namespace throttlewatch

@@ -10,7 +10,8 @@ namespace throttlewatch {
 
 enum class Level { kDebug, kInfo, kWarning, kError };
 
-// The text may hold anything that a file name or key does; whoever prints it makes it printable.
+// Receives a message. The text may include file names and keys with any bytes in them, so the
+// receiver must escape it (see Printable) before printing it.
 using NoticeSink = std::function<void(Level, const std::string&)>;
 
 // Bad usage, config or input. Its text names the thing, the cause and the way out.

@@ -6,7 +6,7 @@ namespace throttlewatch {
 
 double ParseAnyNumber(std::string_view text) {
   text = Trim(text);
-  // Many texts that come here have a unit, as "31ms" has.
+  // Values with a unit, such as "31ms", are common here, so they are rejected before parsing.
   if (text.empty() || IsLetter(text.back())) return kUnknown;
   double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);

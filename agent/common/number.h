@@ -1,4 +1,4 @@
-// Numbers as logs write them, quoted or not. Pure functions.
+// Parses the numbers in logs, and defines how an unknown amount is represented. Pure functions.
 #pragma once
 
 #include <cmath>
@@ -11,12 +11,13 @@
 
 namespace throttlewatch {
 
-// An amount that was not observed. Every ordering comparison with it is false.
+// An amount that was not observed. It is NaN, so every ordering comparison with it is false. Code
+// relies on that: `x <= limit` also checks that x is known, and `!(x > limit)` lets it be unknown.
 inline constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
 
 inline bool Known(double value) { return !std::isnan(value); }
 
-// A count as a real number, for arithmetic.
+// Converts a count to a double.
 template <typename Count>
 double Real(Count count) {
   return static_cast<double>(count);
@@ -25,11 +26,12 @@ double Real(Count count) {
 // `some` divided by `all`, or kUnknown if there is nothing to divide by.
 inline double Quotient(double some, double all) { return all > 0 ? some / all : kUnknown; }
 
-// The whole of `text` as a finite number, or kUnknown.
+// Parses all of `text`, apart from surrounding blanks, as a finite number. Otherwise kUnknown.
 double ParseAnyNumber(std::string_view text);
 
-// The same, in a third of the time. Up to 15 digits and a power of ten are both exact in a double,
-// so one division rounds as the library would.
+// Gives the same result as ParseAnyNumber, in a third of the time for plain decimals such as
+// "12.5". An integer of up to 15 digits and its power of ten are both exact in a double, so
+// dividing one by the other rounds exactly as from_chars would.
 [[gnu::always_inline]] inline double ParseReal(std::string_view text) {
   constexpr size_t kExactDigits = 15;
   if (text.empty() || text.size() > kExactDigits || !IsDigit(text.front()))
@@ -51,7 +53,7 @@ inline std::optional<double> ParseNumber(std::string_view text) {
   return Known(value) ? std::optional(value) : std::nullopt;
 }
 
-// A count, size or span: kUnknown unless it is a number and not negative.
+// Parses a count, size or duration. Returns kUnknown if `text` is negative or is not a number.
 inline double ParseAmount(std::string_view text) {
   const double value = ParseReal(text);
   return value >= 0 ? value : kUnknown;

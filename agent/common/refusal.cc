@@ -55,7 +55,8 @@ constexpr auto kThrottlingCodes = std::to_array<std::string_view>({
     "rate_limit_error",
 });
 
-// As they are after Fold. GitHub refuses with 403 and these words, sometimes with no header.
+// Phrases to look for in a body, spelt as they are after Fold. GitHub refuses with a 403 and such
+// words, sometimes with no rate-limit header.
 constexpr auto kThrottlingPhrases =
     std::to_array<std::string_view>({"secondaryratelimit", "ratelimitexceeded", "rateexceeded"});
 
@@ -84,12 +85,13 @@ constexpr auto kWeakOutOfCreditWords = std::to_array<std::string_view>({
     "billing_error",
 });
 
-// Google and Alibaba word their ordinary rate limits as OpenAI words an empty account. Their errors
-// also have one of these.
+// Google and Alibaba describe ordinary rate limits in the words that OpenAI uses for an account
+// with no credit. Their errors also contain one of these, which rules out a billing problem.
 constexpr auto kSignsOfOrdinaryLimit = std::to_array<std::string_view>(
     {"resource_exhausted", "resourceexhausted", "error, head to", "quota exceeded for metric",
      "throttling.", "allocated quota"});
 
+// Returns the earliest occurrence in `text` of any of `phrases`, or an empty view.
 std::string_view FindFirstOf(std::span<const std::string_view> phrases, std::string_view text) {
   size_t first = text.size();
   size_t size = 0;
@@ -105,8 +107,9 @@ constexpr size_t kSearchedBodyBytes = 4096;
 
 bool IsCodeCharacter(char c) { return IsLetter(c) || IsDigit(c) || c == '_'; }
 
-// Whether a code stands alone as a JSON string or as the text of an XML element. It may have a
-// namespace before it or a detail after it: "com.amazonaws#Throttling", "Throttling.User".
+// Whether `body` has a throttling code as the whole of a JSON string value or of an XML element's
+// text. The code may have a namespace before it or a detail after it, as in
+// "com.amazonaws#Throttling" and "Throttling.User".
 bool QuotesThrottlingCode(std::string_view body) {
   for (const char* at = body.begin(); at != body.end();) {
     const char* start = std::find_if(at, body.end(), IsCodeCharacter);
@@ -130,9 +133,10 @@ bool IsRefusal(const ResponseFacts& response) {
 }
 
 std::string_view RefusingDimension(std::span<const QuotaReading> quotas) {
-  constexpr double kMostLeftOfNearlySpent = 0.25;
+  // A quota with this share or more left is unlikely to be the cause.
+  constexpr double kNearlySpentShare = 0.25;
   std::string_view dimension = quotas.size() == 1 ? quotas.front().dimension : kDefaultLabel;
-  double least_left = kMostLeftOfNearlySpent;
+  double least_left = kNearlySpentShare;
   for (const QuotaReading& quota : quotas) {
     if (quota.remaining == 0) return quota.dimension;
     if (!(quota.remaining < least_left * quota.limit)) continue;

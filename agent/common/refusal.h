@@ -1,5 +1,6 @@
-// What counts as a refusal for a rate limit. The agent, `probe` and the client library all decide
-// it here, so they cannot disagree. Pure functions.
+// Decides whether a response is a refusal, that is, whether the provider rejected the request
+// because of a rate limit. The agent, `probe` and the client library all decide it here, so they
+// cannot disagree. Pure functions.
 #pragma once
 
 #include <span>
@@ -23,7 +24,7 @@ struct QuotaReading {
   // At most one of these is known: seconds from the response, or seconds since the epoch.
   double reset_after = kUnknown;
   double reset_at = kUnknown;
-  double window_seconds = kUnknown;  // that the limit is for
+  double window_seconds = kUnknown;  // the period that `limit` applies to
 };
 
 // What is known about one response.
@@ -34,11 +35,14 @@ struct ResponseFacts {
   std::span<const QuotaReading> quotas;
 };
 
-// A 429; a 403 with Retry-After or with no quota remaining; or any response that says so itself.
+// True for a 429, for a 403 that has Retry-After or a quota with nothing remaining, and for any
+// status if `says_throttled` is set.
 bool IsRefusal(const ResponseFacts& response);
 
-// The quota that refused a request: the one that has run out or most nearly has, or else the only
-// one named. A call may need thousands of tokens, so their quota refuses before it is at 0.
+// Guesses which quota caused a refusal. It is the first one with nothing remaining, or else the one
+// with the smallest share left, if that is under a quarter. (One call may need thousands of tokens,
+// so a token quota refuses calls before it reaches 0.) Failing that, it is the only quota given, or
+// kDefaultLabel if there is not exactly one.
 std::string_view RefusingDimension(std::span<const QuotaReading> quotas);
 
 // Whether some provider refuses with this status, as AWS does with 400 and Google with 403.
@@ -52,11 +56,12 @@ bool IsThrottlingCode(std::string_view code);
 // anything, so there only the `errors` list of a GraphQL answer is believed.
 bool BodySaysThrottled(int status, std::string_view body);
 
-// The words in an error which say that the account needs a payment, or empty. `text` is in lower
-// case, and `status` is 0 if it is not known. A 402 alone is not enough: Stripe answers so when a
-// customer's card is declined.
+// Returns the phrase in an error's text which says that the account is out of credit, such as
+// "insufficient_quota", or an empty view. `text` must be in lower case, and `status` is 0 if it is
+// not known. A 402 alone is not enough, because Stripe also returns it for a declined card.
 std::string_view FindOutOfCredit(int status, std::string_view text);
 
+// Applies FindOutOfCredit to the start of a response's body. False unless the status is an error.
 bool BodySaysOutOfCredit(int status, std::string_view body);
 
 }  // namespace throttlewatch

@@ -34,6 +34,7 @@ std::string Printable(std::string_view text) {
     const auto start = at;
     const uint32_t code = utf8::unchecked::next(at);
     const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
+    // The line and paragraph separators, and the characters that change the direction of text.
     const bool layout = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
     if (control || layout) {
       printable += fmt::format("\\u{:04x}", code);

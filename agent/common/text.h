@@ -1,4 +1,5 @@
-// Text from logs: taking it apart, and making it fit for a label or a terminal. Pure functions.
+// String helpers: splitting and comparing text from logs, making it safe to show, and formatting
+// counts for messages. Pure functions.
 #pragma once
 
 #include <algorithm>
@@ -31,7 +32,8 @@ constexpr size_t Indent(std::string_view line) {
   return size;
 }
 
-// Removes and returns what comes before the first `separator`, which it removes too.
+// Returns the part of `text` before the first `separator`, and advances `text` past that separator.
+// With ',' and "a,b,c" it returns "a" and leaves "b,c". With no separator it takes all of `text`.
 constexpr std::string_view TakeUntil(std::string_view& text, char separator) {
   const std::string_view part = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(part.size() + 1, text.size()));
@@ -42,12 +44,14 @@ constexpr bool Contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-// Where `part` begins in `whole`. If it lies elsewhere in memory, the result is past the end.
+// The offset of the view `part` within `whole`, by address. If `part` begins outside `whole`, the
+// result is at least whole.size(), so one comparison tells whether it is inside.
 inline size_t OffsetIn(std::string_view whole, std::string_view part) {
   return reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data());
 }
 
-// Whether a line of a file is UTF-16, by its byte order mark or by its zeros.
+// Whether a line looks like UTF-16: it starts with that byte order mark, or its second and fourth
+// bytes are zero, as they are for ASCII characters.
 constexpr bool IsUtf16(std::string_view text) {
   return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
          (text.size() >= 4 && text[1] == '\0' && text[3] == '\0');
@@ -62,7 +66,8 @@ constexpr std::string_view CutUtf8(std::string_view text, size_t max_bytes) {
   return text.substr(0, max_bytes);
 }
 
-// Names are compared without regard to case or to these characters.
+// Keys and header names are compared in "folded" form: in lower case, and without the separators
+// that FoldsAway lists. "Retry-After", "retry_after" and "retryAfter" all fold to "retryafter".
 constexpr bool FoldsAway(char c) {
   return c == '_' || c == '-' || c == '.' || c == '@' || c == ' ';
 }
@@ -72,8 +77,8 @@ std::string Fold(std::string_view name);
 void AppendValidUtf8(std::string_view text, std::string& out);
 std::string ValidUtf8(std::string_view text);
 
-// Valid UTF-8 with control and direction characters spelt out, so that it cannot drive a terminal
-// or forge a line.
+// Returns `text` as valid UTF-8, with control and bidirectional characters escaped (a newline
+// becomes \u000a), so that it cannot control a terminal or forge a line of output.
 std::string Printable(std::string_view text);
 
 // How many runs of characters there are between blanks.
@@ -88,11 +93,12 @@ std::string FormatCount(uint64_t count);
 // "1 line", "1,200 lines". Give `nouns` if the plural is not made by adding an s.
 std::string Plural(uint64_t count, std::string_view noun, std::string_view nouns = {});
 
-// "a, b and c", or past `most` names, "a, b and 2 more". `count` includes any that `names` lacks.
+// Joins names as "a, b and c". If there are more than `most`, the rest are counted:
+// "a, b and 2 more". Pass the total as `count` if `names` holds only some of them.
 std::string ListWords(std::span<const std::string> names, size_t most, size_t count = 0);
 
-// A ratio as "4.2%".
-// It has enough digits to differ from 0, and from a threshold that it is above.
+// Formats a ratio as a percentage, such as "4.2%". It adds decimals, up to six, where rounding
+// would make the ratio look like 0, or would hide that it is above `threshold`.
 std::string FormatPercent(double ratio, double threshold = 1);
 
 }  // namespace throttlewatch

@@ -57,7 +57,8 @@ class DateCursor {
   bool ok_ = true;
 };
 
-// mktime rereads the zone's file on each call, so the last answer is kept.
+// The local zone's offset from UTC at a local time. mktime rereads the zone's file on each call, so
+// the answer is cached for the quarter of an hour that the time falls in.
 Duration LocalOffset(Time wall_clock) {
   using Quarter = chrono::duration<int64_t, std::ratio<900>>;
   thread_local Time last_quarter = kNoTime;
@@ -74,6 +75,7 @@ Duration LocalOffset(Time wall_clock) {
   return last_offset;
 }
 
+// Reads the zone after a time and returns its offset from UTC. With no zone, that is the local one.
 Duration ReadZone(DateCursor& in, Time wall_clock) {
   in.Skip(' ');
   if (in.AtEnd()) return LocalOffset(wall_clock);
@@ -92,6 +94,7 @@ Duration ReadZone(DateCursor& in, Time wall_clock) {
   return west ? -offset : offset;
 }
 
+// Reads "HH:MM", with optional seconds and fraction, adds it to `stamp` and sets the resolution.
 void AddTimeOfDay(DateCursor& in, Stamp& stamp) {
   stamp.at += chrono::hours(in.Digits<2>());
   in.Require(in.Skip(':'));
@@ -109,7 +112,8 @@ void AddTimeOfDay(DateCursor& in, Stamp& stamp) {
   }
 }
 
-// Whether `text` begins as `shape` does, in which 0 stands for any digit and - for - or /.
+// Whether the start of `text` matches `shape`, in which '0' stands for any digit and '-' for either
+// '-' or '/'. For example, "2027/01/02" has the shape "0000-00-00".
 bool HasShape(std::string_view text, std::string_view shape) {
   return text.size() >= shape.size() &&
          std::equal(shape.begin(), shape.end(), text.begin(), [](char wanted, char c) {
@@ -156,6 +160,7 @@ size_t FractionAndZoneSize(std::string_view text) {
   return stamp;
 }
 
+// Parses dates such as "02/Jan/2027:12:18:53 +0000" and "Sat, 02 Jan 2027 12:18:53 GMT".
 std::optional<Stamp> ParseNamedMonthDate(std::string_view text) {
   std::array<char, 48> terminated{};
   // JavaScript ends a date with its zone's name: "GMT+0800 (China Standard Time)".
@@ -179,20 +184,24 @@ std::optional<Stamp> ParseNamedMonthDate(std::string_view text) {
   return stamp;
 }
 
-// The size of an epoch gives its unit, for any date from 2001 to 5138.
+// Parses an epoch in s, ms, us or ns. For dates from 2001 to 5138 the four ranges do not overlap,
+// so the magnitude gives the unit. The decimals in `text` give the resolution.
 std::optional<Stamp> ParseEpoch(double value, std::string_view text) {
-  double unit = 1e6;
-  while (value >= 1e11 && unit > 1e-2) {
+  constexpr double kEarliestSeconds = 1e9;  // in 2001
+  constexpr double kLatestSeconds = 1e11;   // in 5138
+  double unit = 1e6;                        // in microseconds; the loop stops at 1e-3, a nanosecond
+  while (value >= kLatestSeconds && unit > 1e-2) {
     value /= 1000;
     unit /= 1000;
   }
-  if (value < 1e9 || value >= 1e11) return std::nullopt;
+  if (value < kEarliestSeconds || value >= kLatestSeconds) return std::nullopt;
   if (const size_t point = text.find('.'); point != std::string_view::npos) {
     for (size_t digit = point + 1; digit < text.size(); ++digit) unit /= 10;
   }
   return Stamp{Time(Duration(std::llround(value * 1e6))), Duration(std::llround(unit))};
 }
 
+// Parses "HH:MM:SS" as a number of seconds.
 std::optional<double> ParseClockSpan(std::string_view text) {
   double seconds = 0;
   for (int part = 0; part < 3; ++part) {
@@ -208,14 +217,15 @@ std::optional<double> ParseClockSpan(std::string_view text) {
 }  // namespace
 
 Duration FromSeconds(double seconds) {
-  constexpr double kMost = 3.2e10;
-  return Duration(static_cast<int64_t>(std::clamp(seconds, -kMost, kMost) * 1e6));
+  constexpr double kMostSeconds = 3.2e10;  // about 1,000 years
+  return Duration(static_cast<int64_t>(std::clamp(seconds, -kMostSeconds, kMostSeconds) * 1e6));
 }
 
 Time Now() { return chrono::floor<Duration>(chrono::system_clock::now()); }
 
 std::optional<Stamp> ParseStamp(std::string_view text) {
-  if (text.size() < 10) return std::nullopt;
+  constexpr size_t kShortestStamp = 10;  // "2027-01-02", or an epoch in seconds
+  if (text.size() < kShortestStamp) return std::nullopt;
   if (text[4] == '-' || text[4] == '/') return ParseIsoDate(text);
   if (const auto epoch = ParseNumber(text)) return ParseEpoch(*epoch, text);
   return ParseNamedMonthDate(text);
@@ -229,6 +239,7 @@ std::optional<Stamp> ParseTimeOfDay(std::string_view text) {
 }
 
 [[gnu::flatten]] std::string_view FindTime(std::string_view line) {
+  // A time further into the line is more likely part of the message than the line's own timestamp.
   constexpr size_t kSearchedBytes = 56;
   constexpr std::string_view kClock = "00:00:00";
   constexpr std::string_view kDate = "0000-00-00";
@@ -238,7 +249,7 @@ std::optional<Stamp> ParseTimeOfDay(std::string_view text) {
     size_t start = colon - 2;
     if (!HasShape(line.substr(start), kClock) || (start > 0 && IsDigit(line[start - 1]))) continue;
     size_t end = start + kClock.size();
-    // That is how an HTTP header has it, in a dump of a response.
+    // "Sat, 02 Jan 2027 10:00:07 GMT" is a header in a dumped response, not the line's timestamp.
     if (line.substr(end).starts_with(" GMT") && Contains(line.substr(0, start), ", ")) return {};
     end += FractionAndZoneSize(line.substr(end));
     if (start > kDate.size() && HasShape(line.substr(start - kDate.size() - 1), kDate)) {
@@ -320,6 +331,7 @@ std::string FormatTime(Time time) {
 }
 
 std::string FormatSpan(double seconds) {
+  // The bounds are where three significant digits would round up to 1000ms and to 60s.
   if (seconds > 0 && seconds < 0.9995) return fmt::format("{:.3g}ms", seconds * 1000);
   if (seconds < 59.95) return fmt::format("{:.3g}s", seconds);
   const auto pair = [](int64_t small, int64_t per_large, char large_unit, char small_unit) {

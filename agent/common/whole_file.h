@@ -6,7 +6,7 @@
 
 namespace throttlewatch {
 
-// Both throw std::system_error. Its code is EFBIG if there are more than `max_bytes`.
+// Both throw std::system_error on failure, with the code EFBIG if the content exceeds `max_bytes`.
 std::string ReadWholeFile(const std::string& path, size_t max_bytes = SIZE_MAX);
 std::string ReadToEnd(int descriptor, size_t max_bytes);
 

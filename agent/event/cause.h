@@ -1,4 +1,5 @@
-// What became of a line, and why. One table gives each cause its label and its explanation.
+// What became of a line (its Result), and why (its Cause). One table gives each cause its label in
+// the metrics, its result and the explanation that users see.
 #pragma once
 
 #include <array>
@@ -7,7 +8,8 @@
 
 namespace throttlewatch {
 
-// kRemark is not a line's result: it is about one field, and the line still counts.
+// kRemark is not the result of a line. A remark is a warning about part of a line, such as a field
+// that cannot be read, and is reported in addition to the line's result.
 enum class Result : uint8_t { kCounted, kIgnored, kMalformed, kOversized, kRemark };
 
 inline constexpr auto kResultNames =

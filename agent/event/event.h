@@ -1,5 +1,6 @@
-// One thing that a caller did, whichever way it was logged. Its views last until the decoder is
-// given the next line; all of them are valid UTF-8.
+// An Event is one thing that a caller did, such as an attempt at an API call, in a form that does
+// not depend on how it was logged. The decoder produces events and the tally counts them. An
+// event's views are valid UTF-8, and last until the decoder is given the next line.
 #pragma once
 
 #include <cstdint>
@@ -33,12 +34,13 @@ enum class Kind : uint8_t {
   kQueueBacklog,
   kCacheHit,
   kCacheMiss,
-  kOutOfCredit,  // only as a line names it; the decoder makes it a request that is `out_of_credit`
+  // Used only inside the decoder, which turns it into a kRequest with `out_of_credit` set.
+  kOutOfCredit,
   kTokenUsage,
 };
 
-// Only the caller's own id names one call. A job shares its correlation id among many calls, and a
-// provider gives each attempt a new one.
+// What a request id identifies. Only kCall, the caller's own id, links the attempts of one call. A
+// job's correlation id is shared by many calls, and a provider gives each attempt a new id.
 enum class IdOwner : uint8_t { kCall, kJob, kProvider };
 
 struct LabelView {
@@ -46,7 +48,7 @@ struct LabelView {
   std::string_view value;
 };
 
-// The value of a label, or empty. `labels` is a row's or an event's.
+// Returns the value of the label called `name`, or empty. `labels` is a range of name-value pairs.
 template <typename Labels>
 std::string_view LabelValue(const Labels& labels, std::string_view name) {
   for (const auto& [label, value] : labels) {
@@ -61,7 +63,8 @@ struct TokenUsage {
   double output = kUnknown;
 };
 
-// What kind of line told of an event. Lines of different kinds may tell of the same attempt.
+// The kind of line that an event came from. One attempt may be logged by lines of several kinds,
+// and the counting rules use this to count it only once.
 enum class Witness : uint8_t {
   kProgram,  // a record that the program or a proxy wrote for an attempt, or one of our events
   kLibrary,  // a line that an HTTP library or an SDK wrote by itself
@@ -75,26 +78,30 @@ struct Event {
   bool refused = false;             // for a rate limit
   bool out_of_credit = false;       // refused for billing; it may be `refused` as well
   bool gave_up = false;             // the line says that the call will not be tried again
-  bool logs_every_attempt = false;  // the log would show a success too
-  bool named_by_url = false;
-  bool name_has_path = false;      // the name is a URL or a path, and not what `rename` made of one
-  bool name_is_sure = false;       // a mention that only its own caller's lines may account for
-  bool status_is_assumed = false;  // a refusal that gave no status is filed under 429
+  bool logs_every_attempt = false;  // successes are logged too, so the ratio can be known
+  bool named_by_url = false;  // the line has no `api`, so `name` was made from its URL or path
+  // `name` is a URL or a path that no `rename` rule replaced, so segments may be folded to ":id".
+  bool name_has_path = false;
+  // This mention names its api reliably, so it is matched only with lines of the same caller.
+  bool name_is_sure = false;
+  bool status_is_assumed = false;       // the line gave no status; a refusal is then given 429
   bool retry_after_is_guessed = false;  // the line gave no unit, or the wait is the client's own
-  bool time_is_borrowed = false;        // from an earlier line, as for a stack trace
-  bool only_repeats = false;            // a mention that counts only if a line accounts for it
-  bool announces_retry = false;         // a mention that says the call will be tried again
-  bool from_hook = false;
+  bool time_is_borrowed = false;        // `time` is that of an earlier line, as for a stack trace
+  // This mention only adds to an attempt that another line reported, and is not a new request.
+  bool only_repeats = false;
+  bool announces_retry = false;  // a mention that says the call will be tried again
+  bool from_hook = false;        // written by one of our hooks, inside the caller's HTTP library
   bool library_logs_it = false;  // the hook expects the library's own line about this attempt too
   bool service_is_guessed = false;  // neither the line nor the config names it
-  Wording wording;                  // of a mention or a library's line
+  Wording wording;                  // set for a mention or a library's line
   int status = 0;                   // 0: none
   int attempt = 0;                  // from 1; 0: none
-  uint64_t count = 1;
+  uint64_t count = 1;               // how many identical events the line stands for
   std::string_view service;
   std::string_view name;  // the api, queue or cache
   std::string_view request_id;
-  // An SDK's own name for this attempt, and the name or request id of an attempt that it retries.
+  // Some SDKs give each attempt an id. `attempt_id` is this attempt's, and `retry_of` is the
+  // attempt id or request id of the attempt that this one retries.
   std::string_view attempt_id;
   std::string_view retry_of;
   std::string_view time;  // unparsed, because few events need it; see ParseStamp
@@ -104,12 +111,12 @@ struct Event {
   double depth = kUnknown;
   TokenUsage tokens;
   std::span<const QuotaReading> quotas;
-  std::span<const LabelView> labels;  // the config's and the quota's, in order of name
+  std::span<const LabelView> labels;  // configured and built-in labels, sorted by name
 
   bool IsAttempt() const { return kind == Kind::kRequest || kind == Kind::kRateLimitHit; }
   bool Failed() const { return refused || out_of_credit || status >= kFirstErrorStatus; }
 
-  // The wait that a retry may be judged by, in seconds, or kUnknown.
+  // The Retry-After in seconds, if it is reliable enough to call a retry early. Otherwise kUnknown.
   double SureRetryAfter() const { return retry_after_is_guessed ? kUnknown : retry_after_seconds; }
 };
 

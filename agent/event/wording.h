@@ -1,8 +1,9 @@
-// How a line is worded, reduced to two small hashes. Lines that one statement in a program prints
-// have the same wording, whatever names and numbers are in them. Plain data.
+// A fingerprint of how a line is worded, used to tell whether two lines were printed by the same
+// logging statement, whatever names and numbers were filled in. Two errors with the same wording
+// are two refusals, whereas differently worded ones may describe the same refusal. Plain data.
 //
-// Neither hash is enough alone. A name at the start of a message changes its opening words, and a
-// name with spaces in it changes how many words there are. Few names do both.
+// There are two hashes, and a match of either is enough. A variable name near the start of a
+// message changes `words`, and a name with spaces in it changes `shape`, but few names do both.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +20,11 @@ struct Wording {
   bool IsLike(const Wording& other) const { return shape == other.shape || words == other.words; }
   bool empty() const { return shape == 0; }
 
-  uint16_t shape = 0;  // how the refusal is shown, and how many words come before that; never 0
-  uint16_t words = 0;  // the opening words, and those just before the refusal
+  // A hash of the kind of evidence (status, code or phrase) and of how many words come before it.
+  // It is 0 only in an empty Wording.
+  uint16_t shape = 0;
+  // A hash of the line's opening words, and of the words just before the evidence.
+  uint16_t words = 0;
 };
 
 }  // namespace throttlewatch

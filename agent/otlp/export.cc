@@ -1,5 +1,6 @@
 #include "otlp/export.h"
 
+#include <cassert>
 #include <charconv>
 
 #include "common/hash.h"
@@ -7,11 +8,12 @@
 namespace throttlewatch {
 namespace {
 
-// Leaves out the spaces, which are there so that 16 bytes can be read.
+// Returns a literal without its trailing spaces. They pad it to the 16 readable bytes of a key.
 constexpr std::string_view PaddedKey(std::string_view text) {
   return text.substr(0, text.find(' '));
 }
 
+// The low bit is set so that only an absent id gives 0.
 uint64_t HashOfId(std::string_view id, uint64_t seed) {
   return id.empty() ? 0 : Hash(id, seed) | 1;
 }
@@ -33,6 +35,7 @@ void OtlpRecordBuilder::EndResource() {
 }
 
 OtlpRecord& OtlpRecordBuilder::StartRecord(OtlpRecord::Kind kind) {
+  assert(!in_resource_);
   record_.attributes.resize(record_.resource_attributes);
   record_.kind = kind;
   record_.trace = record_.span = record_.parent = record_.start_ns = record_.end_ns = 0;
@@ -41,10 +44,13 @@ OtlpRecord& OtlpRecordBuilder::StartRecord(OtlpRecord::Kind kind) {
 }
 
 void OtlpRecordBuilder::AddText(std::string_view key, std::string_view text, int depth) {
+  assert(depth >= 0 && depth <= kDeepestMap);
   const size_t most = in_resource_ ? kMostResourceAttributes : kMostAttributes;
   if (record_.attributes.size() >= most) return;
   const bool is_too_long = in_resource_ && key.size() + text.size() > kLongestResourceText;
-  // One that is left out still takes its place, since the members of a map may follow it.
+  // An attribute that is too long is kept with an empty (but padded) key, which matches no field.
+  // If it were removed and it was a map, its members would appear to belong to
+  // the previous attribute.
   if (key.empty() || is_too_long) key = kBodyKey.substr(0, 0);
   record_.attributes.push_back({key, text, depth});
 }
@@ -52,8 +58,8 @@ void OtlpRecordBuilder::AddText(std::string_view key, std::string_view text, int
 template <typename Number>
 void OtlpRecordBuilder::AddAsText(std::string_view key, Number number, int depth) {
   if (record_.attributes.size() >= kMostAttributes) return;
-  auto& room = numbers_[record_.attributes.size()];
-  AddText(key, {room.data(), std::to_chars(room.begin(), room.end(), number).ptr}, depth);
+  auto& buffer = numbers_[record_.attributes.size()];
+  AddText(key, {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number).ptr}, depth);
 }
 
 void OtlpRecordBuilder::AddNumber(std::string_view key, int64_t number, int depth) {
@@ -65,6 +71,7 @@ void OtlpRecordBuilder::AddNumber(std::string_view key, double number, int depth
 }
 
 void OtlpRecordBuilder::SetSpanKind(int64_t number) {
+  // The values of OTLP's SpanKind enum.
   constexpr int64_t kServer = 2;
   constexpr int64_t kClient = 3;
   record_.kind = number == kClient   ? OtlpRecord::Kind::kClientSpan

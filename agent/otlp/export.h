@@ -1,5 +1,6 @@
-// One export of OpenTelemetry's protocol, OTLP, and the spans or log records in it. The protobuf
-// and the JSON reader give the same records, and know nothing of what they mean. One thread.
+// The types shared by the two readers of OTLP, OpenTelemetry's protocol. An export is one batch of
+// spans or log records. The protobuf reader and the JSON reader both turn it into OtlpRecords, and
+// leave their meaning to decode/. One thread.
 #pragma once
 
 #include <array>
@@ -12,7 +13,8 @@
 namespace throttlewatch {
 
 struct OtlpExport {
-  enum class Signal { kTraces, kLogs, kEither };  // only JSON says for itself which it is
+  // Whether the body holds spans or log records. kEither is only for JSON, whose keys show that.
+  enum class Signal { kTraces, kLogs, kEither };
   enum class Encoding { kProtobuf, kJson };
 
   std::string_view body;  // padded (kLinePadding)
@@ -20,49 +22,54 @@ struct OtlpExport {
   Encoding encoding = Encoding::kJson;
 };
 
-// The body is not an export. The message says why, and quotes nothing from it.
+// Thrown if a body is not a valid export. The message says why, and quotes nothing from the body.
 class BadExport : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// A list stands for its first item. A map has no text, and its members follow it one level deeper.
+// One attribute, with its value as text. For a list, that is the first item. A map is flattened
+// into an attribute with no text, followed by its members with `depth` one greater.
 struct OtlpAttribute {
-  std::string_view key;  // 16 bytes from its start are readable
+  std::string_view key;  // 16 bytes from its start are readable, as KeyTable::Find requires
   std::string_view text;
   int depth = 0;
 };
 
-// Its views last until the reader goes on to the next record.
+// One span or log record. Its views last until the reader goes on to the next record.
 struct OtlpRecord {
   enum class Kind { kLog, kClientSpan, kServerSpan, kOtherSpan };
 
   Kind kind = Kind::kLog;
-  // Hashes, which are 0 where there is no id. Those of the two spans include the trace's.
+  // Hashes of the ids, or 0 where an id is absent. `span` and `parent` are seeded with `trace`, so
+  // equal span ids in different traces do not collide.
   uint64_t trace = 0;
   uint64_t span = 0;
   uint64_t parent = 0;
   uint64_t start_ns = 0;
   uint64_t end_ns = 0;  // a log record's time
   std::string_view trace_state;
-  // The resource's come first. A log record's body and a span's errors are among them.
+  // The first `resource_attributes` of these are the resource's, and the rest are the record's own.
+  // A log record's body and a span's exceptions and status message are added as attributes too.
   std::vector<OtlpAttribute> attributes;
   size_t resource_attributes = 0;
 };
 
 using OtlpVisitor = std::function<void(const OtlpRecord&)>;
 
-// Puts a record together for either reader, within these limits. What is beyond them is left out.
+// Assembles one OtlpRecord at a time for either reader. A reader adds a resource's attributes
+// between StartResource and EndResource, and then calls StartRecord for each record of that
+// resource. Attributes beyond the limits below are dropped.
 class OtlpRecordBuilder {
  public:
   // The SDKs keep at most 128 attributes of a span, unless they are told otherwise.
   static constexpr size_t kMostAttributes = 1024;
-  // Each record repeats the resource's, so many or long ones would multiply the work.
+  // A resource's attributes are read again for each of its records, so they have tighter limits.
   static constexpr size_t kMostResourceAttributes = 64;
   static constexpr size_t kLongestResourceText = 1024;
   static constexpr int kDeepestMap = 4;
 
-  // The keys under which the parts of a record that are not attributes are filed.
+  // The attribute keys given to a log record's body and event name, and to a span's status message.
   static const std::string_view kBodyKey;
   static const std::string_view kEventNameKey;
   static const std::string_view kStatusMessageKey;
@@ -85,6 +92,7 @@ class OtlpRecordBuilder {
 
   OtlpRecord record_;
   bool in_resource_ = false;
+  // Storage for the text of numeric attributes, indexed like `record_.attributes`.
   std::array<std::array<char, kLongestNumber>, kMostAttributes> numbers_{};
 };
 

@@ -1,9 +1,10 @@
 #include "otlp/json_export.h"
 
 #include <fmt/format.h>
-#undef SIMDJSON_THREADS_ENABLED  // as in the decoder, whose inline functions it shares
+#undef SIMDJSON_THREADS_ENABLED  // must match decode/, which shares simdjson's inline functions
 #include <simdjson.h>
 
+#include <cassert>
 #include <charconv>
 
 #include "common/text.h"
@@ -13,7 +14,8 @@ namespace {
 
 namespace dom = simdjson::dom;
 
-// A key that is null is one that is absent. `name` is the key whose value this is, for the message.
+// Returns `value` as a T, or throws BadExport. The error message uses `name`, the value's key, and
+// `what`, a description of the expected type.
 template <typename T>
 T Expect(dom::element value, std::string_view name, std::string_view what) {
   T result{};
@@ -27,6 +29,7 @@ std::string_view TextOf(dom::element value, std::string_view name) {
   return value.is_null() ? std::string_view() : Expect<std::string_view>(value, name, "a string");
 }
 
+// Returns the value of a key. A null value is treated as absent.
 std::optional<dom::element> Member(dom::object object, std::string_view name) {
   dom::element value;
   const bool is_there = object[name].get(value) == simdjson::SUCCESS && !value.is_null();
@@ -42,7 +45,8 @@ void ForEachObject(dom::object owner, std::string_view name, const Visit& visit)
   }
 }
 
-// A 64-bit number is written as a string, though some SDKs write a number.
+// Returns a time, or 0 if it is absent. OTLP writes 64-bit integers as strings, but some SDKs
+// write JSON numbers.
 uint64_t NanosecondsOf(dom::object record, std::string_view name) {
   const std::optional<dom::element> value = Member(record, name);
   if (!value) return 0;
@@ -51,7 +55,7 @@ uint64_t NanosecondsOf(dom::object record, std::string_view name) {
     const std::string_view text = TextOf(*value, name);
     std::from_chars(text.begin(), text.end(), number);
   } else if (value->get(number) != simdjson::SUCCESS) {
-    constexpr double kLatestTime = 1e19;
+    constexpr double kLatestTime = 1e19;  // fits in a uint64_t
     number =
         static_cast<uint64_t>(std::clamp(Expect<double>(*value, name, "a time"), 0.0, kLatestTime));
   }
@@ -143,7 +147,8 @@ class JsonWalk {
     });
   }
 
-  // A value is an object with one member. Maps recurse, as far as kDeepestMap.
+  // Reads an AnyValue, which is an object with one member that names its type, such as
+  // {"intValue":"429"}. Maps are read recursively, down to kDeepestMap.
   void ReadValue(std::string_view key, dom::element wrapped, int depth) {
     auto wrapper = Expect<dom::object>(wrapped, "value", "an object");
     if (const auto list = Member(wrapper, "arrayValue")) {
@@ -172,6 +177,7 @@ class JsonWalk {
 }  // namespace
 
 bool BeginsAsJsonExport(std::string_view object) {
+  assert(object.starts_with('{'));
   const std::string_view members = Trim(object.substr(1));
   return members.starts_with("\"resourceSpans\"") || members.starts_with("\"resourceLogs\"");
 }
@@ -200,7 +206,8 @@ JsonExport::~JsonExport() = default;
 
 void JsonExport::Visit(OtlpRecordBuilder& builder, const OtlpVisitor& visit) const {
   const dom::object root = document_->root;
-  // An unknown key must be ignored, but these would lose a whole export without a word.
+  // OTLP says to ignore unknown keys, but with these mistakes the whole export would
+  // be silently lost.
   if (Member(root, "resource_spans") || Member(root, "resource_logs")) {
     throw BadExport("OTLP's JSON keys are in lowerCamelCase, as in \"resourceSpans\"");
   }

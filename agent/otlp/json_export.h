@@ -7,14 +7,16 @@
 
 namespace throttlewatch {
 
-// Whether a JSON object begins as an export does, in the files that the Collector writes.
+// Whether the first key of a JSON object is "resourceSpans" or "resourceLogs", as it is in the
+// files that the OpenTelemetry Collector writes. `object` must start with its opening brace.
 bool BeginsAsJsonExport(std::string_view object);
 
 class JsonExport {
  public:
-  // Both throw BadExport, and Visit may first have visited some records.
+  // Parses the body once, so that it can be visited several times. Throws BadExport.
   explicit JsonExport(const OtlpExport& given);
   ~JsonExport();
+  // Calls `visit` for each span and log record. Throws BadExport, perhaps after visiting some.
   void Visit(OtlpRecordBuilder& builder, const OtlpVisitor& visit) const;
 
  private:

@@ -8,7 +8,8 @@ namespace {
 using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 
-// A field is known by its number and its type together. Any other is skipped, as protobuf requires.
+// A field is matched by its number and wire type together. Fields that match nothing below are
+// skipped, as protobuf requires for unknown fields.
 constexpr uint32_t BytesField(uint32_t number) {
   return protozero::tag_and_type(number, pbf_wire_type::length_delimited);
 }
@@ -19,7 +20,9 @@ constexpr uint32_t Fixed64Field(uint32_t number) {
   return protozero::tag_and_type(number, pbf_wire_type::fixed64);
 }
 
-// The messages that hold spans and those that hold log records have the same numbers.
+// Field numbers from OTLP's .proto files. An export holds groups (ResourceSpans or ResourceLogs), a
+// group holds one resource and its scopes, and a scope holds records. These outer messages are
+// numbered alike for spans and for logs.
 constexpr uint32_t kResourcesOfExport = BytesField(1);
 constexpr uint32_t kResourceOfGroup = BytesField(1);
 constexpr uint32_t kScopesOfGroup = BytesField(2);
@@ -208,7 +211,7 @@ class ProtobufWalk {
     ReadValue(key, value, depth);
   }
 
-  // A value has only one field. Maps recurse, as far as kDeepestMap.
+  // Reads an AnyValue, which has one field set. Maps are read recursively, down to kDeepestMap.
   void ReadValue(std::string_view key, std::string_view bytes, int depth) {
     pbf_reader value = AsMessage(bytes);
     if (!value.next()) return;

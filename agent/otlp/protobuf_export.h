@@ -1,11 +1,11 @@
-// Reads an OTLP export in protobuf, in place and with no memory of its own.
+// Reads an OTLP export in protobuf. The records point into the body, and nothing is copied.
 #pragma once
 
 #include "otlp/export.h"
 
 namespace throttlewatch {
 
-// Throws BadExport, perhaps after it has visited some records.
+// Calls `visit` for each span or log record. Throws BadExport, perhaps after visiting some.
 void VisitProtobufExport(const OtlpExport& given, OtlpRecordBuilder& builder,
                          const OtlpVisitor& visit);
 
