@@ -12,7 +12,8 @@
 namespace throttlewatch {
 namespace {
 
-// Each in the stable conventions' spelling, and in the older one.
+// Most facts have one key in OpenTelemetry's stable semantic conventions, and one in
+// the older ones.
 constexpr auto kFactKeys =
     std::to_array<std::pair<std::string_view, std::string_view SpanFacts::*>>({
         {"http.response.status_code", &SpanFacts::http_status},
@@ -38,41 +39,6 @@ constexpr auto kFactKeys =
         {"gen_ai.usage.completion_tokens", &SpanFacts::output_tokens},
     });
 
-struct GrpcCode {
-  std::string_view name;
-  std::string_view status;
-};
-
-// In the order of their numbers, with the HTTP statuses that gRPC's own documentation gives them.
-// RESOURCE_EXHAUSTED keeps its name, since its message may show that it is not about a rate.
-constexpr auto kGrpcCodes = std::to_array<GrpcCode>({
-    {"OK", "200"},
-    {"CANCELLED", "499"},
-    {"UNKNOWN", "500"},
-    {"INVALID_ARGUMENT", "400"},
-    {"DEADLINE_EXCEEDED", "504"},
-    {"NOT_FOUND", "404"},
-    {"ALREADY_EXISTS", "409"},
-    {"PERMISSION_DENIED", "403"},
-    {"RESOURCE_EXHAUSTED", "RESOURCE_EXHAUSTED"},
-    {"FAILED_PRECONDITION", "400"},
-    {"ABORTED", "409"},
-    {"OUT_OF_RANGE", "400"},
-    {"UNIMPLEMENTED", "501"},
-    {"INTERNAL", "500"},
-    {"UNAVAILABLE", "503"},
-    {"DATA_LOSS", "500"},
-    {"UNAUTHENTICATED", "401"},
-});
-
-std::string_view StatusOfGrpcCode(std::string_view code) {
-  if (const double number = ParseAmount(code); number < kGrpcCodes.size()) {
-    return kGrpcCodes[static_cast<size_t>(number)].status;
-  }
-  const auto* known = std::ranges::find(kGrpcCodes, code, &GrpcCode::name);
-  return known != kGrpcCodes.end() ? known->status : std::string_view();
-}
-
 // The value of `th` in "vendor=x,ot=rv:9b8233f7e3a151;th:c".
 std::string_view SamplingThreshold(std::string_view trace_state) {
   while (!trace_state.empty()) {
@@ -92,7 +58,8 @@ SpanFacts::SpanFacts(const OtlpRecord& span) {
   for (const OtlpAttribute& attribute :
        std::span(span.attributes).subspan(span.resource_attributes)) {
     for (const auto& [key, fact] : kFactKeys) {
-      // Of a whole URL and a path, the longer is the URL.
+      // If several keys give one fact, the longest value wins, so a whole URL is preferred
+      // to a path.
       if (attribute.key == key && attribute.text.size() > (this->*fact).size())
         this->*fact = attribute.text;
     }
@@ -117,7 +84,7 @@ bool SpanFacts::MayBeRetried() const {
 }
 
 uint64_t AdjustedCount(const OtlpRecord& span) {
-  constexpr size_t kMostDigits = 14;
+  constexpr size_t kMostDigits = 14;  // a threshold has 56 bits
   constexpr int kBitsPerDigit = 4;
   constexpr int kBitsOfHash = 64;
   constexpr double kMostCount = 1e9;
@@ -130,7 +97,8 @@ uint64_t AdjustedCount(const OtlpRecord& span) {
   // The digits are a hexadecimal fraction: the share of traces that were dropped.
   const uint64_t whole = uint64_t{1} << (digits.size() * kBitsPerDigit);
   const double count = static_cast<double>(whole) / static_cast<double>(whole - threshold);
-  // A threshold has few digits, so one in ten comes to 9.9994.
+  // A threshold has few digits, so sampling one in ten gives a count of 9.9994. A count this close
+  // to a whole number, relative to its size, is taken to be that number.
   constexpr double kRoundingOfThreshold = 1e-3;
   const bool is_whole = std::abs(count - std::round(count)) < count * kRoundingOfThreshold;
   const double chance = std::ldexp(static_cast<double>(span.trace), -kBitsOfHash);

@@ -1,5 +1,6 @@
-// The few attributes of a span that say how it relates to others, or that must be put together
-// before they mean what one of our fields does. Pure functions.
+// Picks out the span attributes that ExportDecoder needs directly: those that relate a span to its
+// parent and siblings, and those that must be combined or translated to make one of our
+// fields. Pure functions.
 #pragma once
 
 #include <string_view>
@@ -20,7 +21,7 @@ struct SpanFacts {
   bool MayBeRetried() const;
 
   std::string_view http_status;
-  std::string_view grpc_status;  // as the status field's reader knows it: "503"
+  std::string_view grpc_status;  // translated by StatusOfGrpcCode, such as "503"
   std::string_view method;
   std::string_view url;  // or the path alone
   std::string_view rpc_service;
@@ -32,8 +33,9 @@ struct SpanFacts {
   std::string_view output_tokens;
 };
 
-// How many spans this one stands for, by the sampling threshold in its trace state ("ot=th:c" keeps
-// one in four). A fraction is rounded up for that share of traces, so that sums are right.
+// How many spans this one represents, according to the sampling threshold in its trace state. For
+// example, "ot=th:c" keeps one trace in four, so the result is 4. A fractional count is rounded up
+// or down by the trace's hash, so that totals are right on average: 2.5 gives 2 or 3 equally often.
 uint64_t AdjustedCount(const OtlpRecord& span);
 
 }  // namespace throttlewatch

@@ -1,6 +1,8 @@
 #include "decode/values.h"
 
+#include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "common/text.h"
 
@@ -19,8 +21,9 @@ constexpr auto kKindNames = std::to_array<std::pair<std::string_view, Kind>>({
     {"token_usage", Kind::kTokenUsage},
 });
 
-// As .NET and Go print them. Java's and Python's capitals (NO_CONTENT) are read too, but lower case
-// is not: "ok", "created" and "accepted" are what jobs and orders are, too.
+// The names of HTTP statuses, as .NET and Go print them. Java's and Python's capitals (NO_CONTENT)
+// are accepted too. Lower case is not, because "ok", "created" and "accepted" are also the states
+// of jobs and orders.
 constexpr auto kStatusNames = std::to_array<std::pair<std::string_view, int>>({
     {"OK", 200},
     {"Created", 201},
@@ -51,16 +54,44 @@ constexpr auto kStatusNames = std::to_array<std::pair<std::string_view, int>>({
     {"BadGateway", 502},
     {"ServiceUnavailable", 503},
     {"GatewayTimeout", 504},
-    // gRPC's codes, with the HTTP statuses that its own documentation gives them
-    {"InvalidArgument", 400},
-    {"FailedPrecondition", 400},
-    {"Unauthenticated", 401},
-    {"PermissionDenied", 403},
-    {"AlreadyExists", 409},
-    {"Unimplemented", 501},
-    {"Unavailable", 503},
-    {"DeadlineExceeded", 504},
 });
+
+struct GrpcCode {
+  std::string_view name;    // as a span gives it
+  std::string_view status;  // the HTTP status that gRPC's documentation maps it to
+  // The name as Go prints it, if ParseStatus accepts it in a log line. It is empty for the other
+  // codes, most of which could be the state of anything, as "CANCELLED" and "UNKNOWN" could.
+  std::string_view name_in_logs;
+};
+
+// Indexed by the code's number. RESOURCE_EXHAUSTED keeps its name in place of 429, so that the
+// Classifier can recognise it and check its message for a cause other than a rate limit.
+constexpr auto kGrpcCodes = std::to_array<GrpcCode>({
+    {"OK", "200"},  // ParseStatus finds it in kStatusNames
+    {"CANCELLED", "499"},
+    {"UNKNOWN", "500"},
+    {"INVALID_ARGUMENT", "400", "InvalidArgument"},
+    {"DEADLINE_EXCEEDED", "504", "DeadlineExceeded"},
+    {"NOT_FOUND", "404"},  // ParseStatus finds it in kStatusNames
+    {"ALREADY_EXISTS", "409", "AlreadyExists"},
+    {"PERMISSION_DENIED", "403", "PermissionDenied"},
+    {"RESOURCE_EXHAUSTED", "RESOURCE_EXHAUSTED"},  // ParseStatus accepts it in any case
+    {"FAILED_PRECONDITION", "400", "FailedPrecondition"},
+    {"ABORTED", "409"},
+    {"OUT_OF_RANGE", "400"},
+    {"UNIMPLEMENTED", "501", "Unimplemented"},
+    {"INTERNAL", "500"},
+    {"UNAVAILABLE", "503", "Unavailable"},
+    {"DATA_LOSS", "500"},
+    {"UNAUTHENTICATED", "401", "Unauthenticated"},
+});
+
+int ValueOfThreeDigits(std::string_view digits) {
+  assert(digits.size() == 3);
+  return (digits[0] - '0') * 100 + (digits[1] - '0') * 10 + (digits[2] - '0');
+}
+
+// Whether Fold(left) == Fold(right), without allocating.
 
 bool EqualsFolded(std::string_view left, std::string_view right) {
   const char* a = left.begin();
@@ -93,7 +124,7 @@ int ParseStatus(std::string_view text) {
   // Nearly every status is three digits and nothing else.
   if (text.size() == 3 && text[0] >= '1' && text[0] <= '5' && IsDigit(text[1]) &&
       IsDigit(text[2])) {
-    return (text[0] - '0') * 100 + (text[1] - '0') * 10 + (text[2] - '0');
+    return ValueOfThreeDigits(text);
   }
   text = Trim(text);
   if (!text.empty() && IsDigit(text.front())) {
@@ -104,10 +135,26 @@ int ParseStatus(std::string_view text) {
     return status == number ? status : 0;
   }
   const bool in_capitals = std::none_of(text.begin(), text.end(), IsLower);
+  const auto is_named = [&](std::string_view name) {
+    return in_capitals ? EqualsFolded(text, name) : text == name;
+  };
   for (const auto& [name, status] : kStatusNames) {
-    if (in_capitals ? EqualsFolded(text, name) : text == name) return status;
+    if (is_named(name)) return status;
+  }
+  for (const GrpcCode& code : kGrpcCodes) {
+    if (!code.name_in_logs.empty() && is_named(code.name_in_logs)) {
+      return ValueOfThreeDigits(code.status);
+    }
   }
   return EqualsFolded(text, "TooManyRequests") || IsResourceExhausted(text) ? kTooManyRequests : 0;
+}
+
+std::string_view StatusOfGrpcCode(std::string_view code) {
+  if (const double number = ParseAmount(code); number < kGrpcCodes.size()) {
+    return kGrpcCodes[static_cast<size_t>(number)].status;
+  }
+  const auto* known = std::ranges::find(kGrpcCodes, code, &GrpcCode::name);
+  return known != kGrpcCodes.end() ? known->status : std::string_view();
 }
 
 bool IsLevel(std::string_view word) {

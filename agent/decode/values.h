@@ -1,4 +1,5 @@
-// The forms that an event's name and an HTTP status take in logs. Pure functions.
+// Parses the values that have a fixed vocabulary: event names, HTTP and gRPC statuses, and log
+// levels. Pure functions.
 #pragma once
 
 #include <string_view>
@@ -7,12 +8,17 @@
 
 namespace throttlewatch {
 
-// An event's name, in any case or spacing.
+// Parses an event's name, ignoring case and separators: "cache_hit", "CacheHit" and "Cache hit" are
+// the same. Returns kNone for any other text.
 Kind ParseKind(std::string_view text);
 
-// 429, "429.0", "429 Too Many Requests", "TooManyRequests", or the name of a gRPC code. 0 if it
-// is not a status.
+// Parses an HTTP status from "429", "429.0", "429 Too Many Requests", "TooManyRequests", or the
+// name of one of the common gRPC codes (see kGrpcCodes). Returns 0 if `text` is not a status.
 int ParseStatus(std::string_view text);
+
+// Translates a span's gRPC code, given as a number or a name, into text for ParseStatus: both "14"
+// and "UNAVAILABLE" give "503". Returns empty for an unknown code.
+std::string_view StatusOfGrpcCode(std::string_view code);
 
 // Whether `word` is a log level, in any case, perhaps as "[INFO]" or "INFO:".
 bool IsLevel(std::string_view word);
