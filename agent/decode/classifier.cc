@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "common/hash.h"
 #include "common/refusal.h"
@@ -11,12 +12,13 @@
 namespace throttlewatch {
 namespace {
 
-// What a gRPC call is filed under when it exhausted something other than a rate limit.
+// The status given to gRPC's RESOURCE_EXHAUSTED when its cause is not a rate limit.
 constexpr int kContentTooLarge = 413;
 
 Wording WordingOf(const LogFormat& format) { return Wording::OfFormat(Hash(format.name)); }
 
-// The words before an object may name the event, after their time: `[TIME] app.INFO: retry {...}`.
+// Returns the text before a line's JSON object, without a leading timestamp. It may be the name of
+// an event, as "retry" is in `[TIME] app.INFO: retry {...}`.
 std::string_view WordsBeforeObject(const Record& record) {
   if (record.text == nullptr || !record.text->has_object) return {};
   const std::string_view words = record.text->words;
@@ -24,8 +26,9 @@ std::string_view WordsBeforeObject(const Record& record) {
                                                  : words;
 }
 
-// The message "Out of credit" may be about a shop's own customer, and must not page.
-bool IsOnlyWords(Kind kind, std::string_view message) {
+// Event names are matched loosely, so the message "Out of credit" would match `out_of_credit`. But
+// it may be about a shop's own customer and must not page, so a spelling with spaces is rejected.
+bool IsOutOfCreditInProse(Kind kind, std::string_view message) {
   return kind == Kind::kOutOfCredit && Contains(message, " ");
 }
 
@@ -43,10 +46,11 @@ Cause Classifier::Classify(const Record& record) {
       &Classifier::IsARecord,          &Classifier::MentionsARefusal,
       &Classifier::GivesTokenUsage,
   };
+  assert(event_.kind == Kind::kNone && event_.status == 0);
   record_ = &record;
   format_ = nullptr;
   event_.kind = NamedKind();
-  // The built-in formats describe tools' lines, which neither our own events nor spans are.
+  // The built-in formats describe other tools' log lines, so our own events and spans skip them.
   const bool built_in_too = event_.kind == Kind::kNone && !record.is_span;
   if (built_in_too || formats_.has_user_formats()) format_ = formats_.Read(record, built_in_too);
   if (format_ != nullptr) {
@@ -75,11 +79,14 @@ bool Classifier::FieldsMightMatter(const Fields& fields) const {
          formats_.KeysMightMatter(fields);
 }
 
+// The format is marked `ignore`, or `hold`, in which case a later line completes the record.
 Classifier::Decision Classifier::IgnoredByItsFormat() {
   if (format_ != nullptr && (format_->ignore || format_->hold)) return Cause::kIgnoredFormat;
   return std::nullopt;
 }
 
+// The record adds to an attempt that was already reported, as when botocore logs a response's body
+// after urllib3 has logged its status. It matters only if it shows that the attempt was refused.
 Classifier::Decision Classifier::RepeatsAnotherLine() {
   if (!Repeats()) return std::nullopt;
   if (event_.kind != Kind::kRateLimitHit || format_ == nullptr) {
@@ -89,14 +96,16 @@ Classifier::Decision Classifier::RepeatsAnotherLine() {
   return Cause::kCounted;
 }
 
-// {"event":"rate_limit_hit"}, {"msg":"cache_hit"}, or a format with `set: {event: ...}`.
+// The line names one of our events, as {"event":"rate_limit_hit"} and {"msg":"cache_hit"} do, or
+// its format does with `set: {event: ...}`.
 Classifier::Decision Classifier::NamesAnEvent() {
   if (event_.kind == Kind::kNone) return std::nullopt;
   if (format_ != nullptr && format_->written_by == LogFormat::Writer::kLibrary) {
     event_.witness = Witness::kLibrary;
     event_.wording = WordingOf(*format_);
   }
-  // A hook sits inside the HTTP library, so the program's own line may tell of the same attempt.
+  // A hook runs inside the HTTP library, so its event is treated as a library's line. The program
+  // may log the same attempt itself.
   if (fields().Has(Field::kHook) && event_.IsAttempt()) {
     event_.witness = Witness::kLibrary;
     event_.wording = Wording::OfFormat(Hash("hook"));
@@ -105,7 +114,8 @@ Classifier::Decision Classifier::NamesAnEvent() {
   if (!event_.IsAttempt() || event_.out_of_credit) return Cause::kCounted;
   const bool is_hit = event_.kind == Kind::kRateLimitHit;
   event_.logs_every_attempt = !is_hit || (fields().traits & kEveryAttempt) != 0;
-  // A pattern that only says "this was refused" describes an error message.
+  // A format whose pattern gives `rate_limit_hit` but no status has matched an error message, so
+  // the line is a mention.
   if (is_hit && event_.status == 0 && format_ != nullptr && format_->match) {
     const auto evidence = mentions_.Find(*record_, Search::kMessageToo, event_.status);
     if (evidence) mentions_.AddDetails(*record_, MentionReader::Naming::kFromText);
@@ -137,14 +147,17 @@ Classifier::Decision Classifier::WasServedHere() {
   if (!(has_own_status || fields().Has(Field::kInbound)) || !IsInbound(fields())) {
     return std::nullopt;
   }
-  // A server that answers 500 may log why: a call of its own was refused.
+  // The status is this server's own answer, so it is discarded. The line's error may still show
+  // that a call made by the server was refused, for example as the reason for a 500. If the server
+  // itself answered 429, the error is assumed to be about that answer.
   const bool sent_a_refusal = std::exchange(event_.status, 0) == kTooManyRequests;
   return !sent_a_refusal && has_own_status && TakeAsMention(Search::kErrorsOnly) ? Cause::kCounted
                                                                                  : Cause::kInbound;
 }
 
-// The status is that of an error which the program caught, or of a response's body that it quotes.
-// The call may well have a record of its own, so a refusal here is only a mention.
+// The status comes from an error that the program caught (`err.status`), or from a response's body
+// that the message quotes. The attempt may also have its own record on another line, so a refusal
+// found here is only a mention.
 Classifier::Decision Classifier::IsAnErrorObject() {
   const bool names_call = fields().HasAny(Field::kApi, Field::kUrl, Field::kPath);
   const bool is_quoted_body = record_->text != nullptr && record_->text->has_object &&
@@ -154,7 +167,8 @@ Classifier::Decision Classifier::IsAnErrorObject() {
   if (event_.status >= kFirstErrorStatus && TakeAsMention(Search::kMessageToo)) {
     return Cause::kCounted;
   }
-  // Any other error is a failed attempt, if it says which call failed.
+  // It is not a refusal. If an error object has an error status and the line says what was called,
+  // IsARecord counts a failed attempt. Otherwise the error object's status is discarded.
   if (is_in_error && !(names_call && event_.status >= kFirstErrorStatus)) event_.status = 0;
   return std::nullopt;
 }
@@ -163,7 +177,9 @@ Classifier::Decision Classifier::IsAnErrorObject() {
 Classifier::Decision Classifier::IsARecord() {
   if (event_.status == 0 || StatusIsOfSomethingElse()) return std::nullopt;
   if (NeedsTarget() && !NamesTarget(fields())) {
-    // Its error may still show a refusal. With a path, though, it is a server's "429 for /login".
+    // The line cannot count as an attempt, but its error may still mention a refusal. That is not
+    // tried if it has a path, because it is then probably a server's line,
+    // such as "429 for /login".
     const bool is_prose = record_->text != nullptr && !record_->text->is_logfmt;
     const Search search =
         is_prose || event_.status != kTooManyRequests ? Search::kMessageToo : Search::kErrorsOnly;
@@ -185,15 +201,18 @@ Classifier::Decision Classifier::IsARecord() {
 [[gnu::noinline]] Classifier::Decision Classifier::MentionsARefusal() {
   if (record_->holds_record) return std::nullopt;
   event_.status = 0;
-  // Beside a client's address, "rate limit exceeded" is what this server told that client, unless
-  // the message has the URL of a call.
+  // On a server's line about a client, "rate limit exceeded" is what the server told that client.
+  // So only the error fields are searched, unless the message has a whole URL, which
+  // suggests a call.
   const bool is_about_a_client =
       !options_.inbound && IsInbound(fields()) && !Contains(record_->Message(), "://");
   const Search search = is_about_a_client ? Search::kErrorsOnly : Search::kMessageToo;
   return TakeAsMention(search) ? Decision(Cause::kCounted) : std::nullopt;
 }
 
-// {"msg":"answered","model":"m","usage":{"total_tokens":90}}. Its call has a line of its own.
+// The line has a model and token counts but no status, as in
+// {"msg":"answered","model":"m","usage":{"total_tokens":90}}. Only the tokens are counted, because
+// the attempt is expected to have a line of its own.
 Classifier::Decision Classifier::GivesTokenUsage() {
   if (!fields().HasAny(Field::kTokens, Field::kInputTokens, Field::kOutputTokens) ||
       !fields().Has(Field::kModel) || record_->holds_record) {
@@ -203,20 +222,23 @@ Classifier::Decision Classifier::GivesTokenUsage() {
   return Cause::kCounted;
 }
 
+// Returns the event that the record names in `event`, in its message, or (if it has no message) in
+// the words before its JSON object. Returns kNone if it names none.
 Kind Classifier::NamedKind() {
   for (const Field field : {Field::kEvent, Field::kMessage}) {
     const Kind kind = fields().Has(field) ? ParseKind(fields()[field].text) : Kind::kNone;
     if (kind == Kind::kNone ||
-        (field == Field::kMessage && IsOnlyWords(kind, fields()[field].text)))
+        (field == Field::kMessage && IsOutOfCreditInProse(kind, fields()[field].text)))
       continue;
     fields().MarkUsed(field);
     return kind;
   }
   const std::string_view words = fields().Has(Field::kMessage) ? "" : WordsBeforeObject(*record_);
   const Kind kind = words.empty() ? Kind::kNone : ParseKind(words);
-  return IsOnlyWords(kind, words) ? Kind::kNone : kind;
+  return IsOutOfCreditInProse(kind, words) ? Kind::kNone : kind;
 }
 
+// Sets the event's status. A proxy's upstream status is preferred to the status that it sent on.
 void Classifier::ReadStatus() {
   earlier_statuses_ = {};
   has_upstream_status_ = false;
@@ -245,23 +267,28 @@ void Classifier::ReadStatus() {
   }
 }
 
+// True if the line is marked as the proxy's own answer, or has an upstream status key with no
+// status in it, as in "upstream_status":"-".
 bool Classifier::ProxyCalledNoUpstream() const {
   return fields().Has(Field::kOwnAnswer) ||
          ((fields().traits & kProxyVerdict) != 0 && !has_upstream_status_);
 }
 
-// With nothing that was called, `"status":"OK"` is a health check's or a job's.
+// A status given as a word, such as `"status":"OK"`, on a line that names nothing that was called,
+// is probably the state of a health check or a job and not an HTTP status.
 bool Classifier::StatusIsOfSomethingElse() const {
   if (has_upstream_status_ || format_ != nullptr) return false;
   if (fields().HasAny(Field::kApi, Field::kUrl, Field::kPath)) return false;
+  assert(fields().Has(Field::kStatus));
   const FieldValue& status = fields()[Field::kStatus];
   return IsLetter(status.text.front()) && status.key->name == "status" &&
          event_.status != kTooManyRequests;
 }
 
+// Whether a line with a status must also say what was called (see NamesTarget) to be counted.
 bool Classifier::NeedsTarget() const {
   if (options_.inbound) return false;
-  // A library's line is a call whatever it leaves out, and so is what a user's format describes.
+  // An HTTP library's line is always about a call, and a user's format is trusted to describe one.
   if (format_ != nullptr &&
       (!format_->built_in || format_->written_by == LogFormat::Writer::kLibrary)) {
     return false;
@@ -272,18 +299,19 @@ bool Classifier::NeedsTarget() const {
   return record_->envelope.needs_target || (is_prose && format_ == nullptr);
 }
 
-// A record may show a refusal by a provider's code or by its error's words, whatever its status.
+// Sets `refused` and `out_of_credit` for an attempt. Besides a 429, a provider's error code or the
+// words of an error can show a refusal, as with AWS's 400 and ThrottlingException.
 [[gnu::noinline]] void Classifier::ReadWhetherRefused() {
   if (event_.status == kTooManyRequests) event_.refused = true;
   const auto& errors = fields().errors;
   if (event_.status < kFirstErrorStatus) {
-    // A success's message may tell of an earlier try, so only a code is believed.
+    // The text on a successful line may describe an earlier attempt, so only an exact code counts.
     event_.refused = event_.refused || std::any_of(errors.begin(), errors.end(), [](auto& error) {
                        return IsThrottlingCode(error.text);
                      });
     return;
   }
-  // A format has already read all that its line says.
+  // The message is not searched if a format's pattern has parsed it, or if it is an event's name.
   const bool was_matched = format_ != nullptr && format_->match;
   const bool has_words = record_->text != nullptr || fields().Has(Field::kMessage);
   const bool message_names_event = fields().WasUsed(Field::kMessage);
@@ -297,6 +325,8 @@ bool Classifier::NeedsTarget() const {
   mentions_.AddDetails(*record_, MentionReader::Naming::kKeepName);
 }
 
+// Searches the record's text for a refusal, and makes the event a mention if it finds one. Returns
+// false if there is none, or if an earlier line of the same multi-line error has already shown it.
 [[gnu::noinline]] bool Classifier::TakeAsMention(Search search) {
   const std::optional<RefusalEvidence> evidence = mentions_.Find(*record_, search, event_.status);
   if (!evidence) return false;
@@ -323,7 +353,8 @@ void Classifier::MakeMention(const RefusalEvidence& evidence) {
   earlier_statuses_ = {};
 }
 
-// Like an error's text, the event stands for its attempt only if no other line does.
+// An `out_of_credit` event is treated as a mention, so it counts as a request only if no other line
+// has reported the attempt.
 [[gnu::noinline]] void Classifier::MakeOutOfCreditMention() {
   MakeMention({.wording = Wording::OfFormat(Hash("out_of_credit")),
                .rate_limited = event_.status == kTooManyRequests,

@@ -1,6 +1,13 @@
-// Decides what a record means: which kind of event it is, with what status, and whether it says
-// that it was refused; or else why it does not count. It goes through an ordered list of named
+// Decides what a Record means: which kind of event it is, what its status is and whether it says
+// that the call was refused, or else why it is not counted. It tries an ordered list of named
 // rules, and the first that applies decides. Ingest thread only; fixed memory.
+//
+// The rules distinguish two ways in which a line can report an attempt:
+//
+//   {"api":"chat","status":429}        a record of the attempt, written with its status
+//   job failed: RateLimitError: ...    a mention: an error that says a call was refused
+//
+// A mention is counted later only if no other line has reported the same attempt.
 #pragma once
 
 #include <optional>
@@ -18,25 +25,27 @@ namespace throttlewatch {
 
 class Classifier {
  public:
-  // All four must outlive it. It writes its findings into `event`.
+  // The arguments must outlive the classifier. Classify writes its results into `event`.
   Classifier(const DecodeOptions& options, KeyTable& keys, LineValues& values, Event& event);
 
-  // `event` must be blank.
+  // Returns kCounted, or the reason why the record is ignored. `event` must have been reset first.
   Cause Classify(const Record& record);
 
   FormatMatcher& formats() { return formats_; }
 
-  // Whether a record with these fields might count, even if its text has no word of note. The line
-  // filter passes over any other, so this must cover each rule below that needs no such word.
+  // Whether a record with these fields might be counted even though its text has none of the
+  // FormatSet's words. LineFilter skips the line if this is false, so it must return true for
+  // everything that one of the rules can count without such a word.
   bool FieldsMightMatter(const Fields& fields) const;
 
-  // After Classify: the statuses of the tries that a proxy made before its last, as "429, 502, ".
+  // After Classify: the statuses of a proxy's tries before its last one, each with its separator.
+  // For an upstream status of "429, 502, 200" this is "429, 502,".
   std::string_view earlier_statuses() const { return earlier_statuses_; }
 
  private:
   using Search = MentionReader::Search;
 
-  // A rule gives the line's cause, or nothing to leave it to the next rule.
+  // The rules, in order. Each returns the line's cause, or nothing to pass it to the next rule.
   using Decision = std::optional<Cause>;
   Decision IgnoredByItsFormat();
   Decision RepeatsAnotherLine();
@@ -49,6 +58,7 @@ class Classifier {
   Decision GivesTokenUsage();
 
   Fields& fields() const { return record_->fields; }
+  // Whether the record only adds to an attempt that another line or span has reported.
   bool Repeats() const { return record_->repeats || (format_ != nullptr && format_->repeats); }
   Kind NamedKind();
   void ReadStatus();
@@ -66,9 +76,9 @@ class Classifier {
   FormatMatcher formats_;
   MentionReader mentions_{formats_};
 
-  // The record in hand.
+  // The state for the record that is being classified.
   const Record* record_ = nullptr;
-  const LogFormat* format_ = nullptr;
+  const LogFormat* format_ = nullptr;  // the format that matched, if any
   bool has_upstream_status_ = false;
   std::string_view earlier_statuses_;
 };

@@ -30,7 +30,8 @@ bool HasWholeUrl(const Fields& fields) {
   return Contains(fields.Text(Field::kUrl), "://") || Contains(fields.Text(Field::kPath), "://");
 }
 
-// Servers log the route that they served as `endpoint` too.
+// Whether the line names an API. An `endpoint` that is a bare path does not count, because servers
+// use that key for the route that they served.
 bool NamesApi(const Fields& fields) {
   return fields.Has(Field::kApi) &&
          (fields[Field::kApi].key->name == "api" || !fields[Field::kApi].text.starts_with('/'));
@@ -41,7 +42,8 @@ bool NamesApi(const Fields& fields) {
 bool IsInbound(const Fields& fields) {
   if (fields.Has(Field::kInbound)) return true;
   if (!fields.HasAny(Field::kClientAddress, Field::kUserAgent)) return false;
-  // A request's child logger repeats `req` on the lines about that request's outbound calls.
+  // A per-request logger, such as pino-http's, repeats `req` on every line, including those about
+  // outbound calls. Such a line is inbound only if its status is the server's or it names no call.
   if (fields.HasTrait(Field::kClientAddress, kRequestContext)) {
     return fields.HasTrait(Field::kStatus, kServerSide) || !fields.HasAny(Field::kApi, Field::kUrl);
   }
@@ -53,7 +55,8 @@ bool IsInbound(const Fields& fields) {
 }
 
 bool NamesTarget(const Fields& fields) {
-  // A server's line may have a `provider` key too, for whom its user logged in with.
+  // A `provider` key alone proves nothing, since a server may use it for a login provider. Rank 0
+  // means that the config or a format supplied the field, and not the table of spellings.
   const bool sets_provider =
       fields.Has(Field::kProvider) && fields[Field::kProvider].key->rank == 0;
   return NamesApi(fields) || HasWholeUrl(fields) || fields.Has(Field::kHost) || sets_provider;

@@ -11,8 +11,10 @@
 namespace throttlewatch {
 namespace {
 
+// "2027-01-02T05:49:19". Only a few characters are checked, for speed.
 bool StartsWithIsoDate(std::string_view text) {
-  return text.size() >= 19 && IsDigit(text[0]) && text[4] == '-' && text[7] == '-';
+  constexpr size_t kDateAndTimeBytes = 19;
+  return text.size() >= kDateAndTimeBytes && IsDigit(text[0]) && text[4] == '-' && text[7] == '-';
 }
 
 // "Jan  2 05:49:19 "
@@ -31,7 +33,7 @@ void SetService(std::string_view name, Envelope& envelope) {
   if (IsPlainName(name)) envelope.service = name;
 }
 
-// Structured data may hold braces and escaped brackets inside its quotes.
+// Skips RFC 5424's structured data, `[id key="value"]...`. A quoted value may contain brackets.
 std::string_view SkipStructuredData(std::string_view text) {
   size_t at = 0;
   while (at < text.size() && text[at] == '[') {
@@ -61,7 +63,8 @@ enum class Host { kRequired, kOptional };
 std::optional<Tagged> ReadTag(std::string_view text, Host host) {
   for (int position = 0; position < 2 && !text.starts_with('{'); ++position) {
     const std::string_view word = TakeUntil(text, ' ');
-    // "INFO done:" is a program's own prose, which differs between its successes and refusals.
+    // In "INFO done:" the words are a level and a message, not a host and a tag. Taking "done" for
+    // the service would put a program's successes and refusals under different services.
     if (IsLevel(word)) break;
     if (!word.ends_with(':')) continue;
     if (position == 0 && host == Host::kRequired) break;
@@ -71,7 +74,7 @@ std::optional<Tagged> ReadTag(std::string_view text, Host host) {
   return std::nullopt;
 }
 
-// Each of the functions below returns what is inside its envelope, or `line` if it has none.
+// Each function below removes one kind of envelope, or returns `line` unchanged if it has none.
 
 std::string_view AfterTag(std::string_view line, Envelope& envelope) {
   const std::optional<Tagged> tagged = ReadTag(line, Host::kOptional);
@@ -80,9 +83,10 @@ std::string_view AfterTag(std::string_view line, Envelope& envelope) {
   return tagged->rest;
 }
 
-// "<13>", then RFC 5424's "1 TIME HOST APP PID MSGID DATA", a date for the next envelope, or a tag.
+// Removes a priority such as "<13>", and then either RFC 5424's "1 TIME HOST APP PID MSGID DATA" or
+// a tag. If a date follows the priority, it is left for one of the next two functions.
 std::string_view SyslogPriority(std::string_view line, Envelope& envelope) {
-  constexpr size_t kLongestPriority = 5;
+  constexpr size_t kLongestPriority = 5;  // "<191>"
   if (!line.starts_with('<') || !Contains(line.substr(0, kLongestPriority), ">")) return line;
   TakeUntil(line, '>');
   if (StartsWithSyslogDate(line) || StartsWithIsoDate(line)) return line;
@@ -104,8 +108,9 @@ std::string_view SyslogHeader(std::string_view line, Envelope& envelope) {
   return AfterTag(line.substr(16), envelope);
 }
 
-// "2027-01-02T05:49:19+00:00 HOST TAG[PID]: ". Any program's "TIME Upload failed: " has that shape
-// too, so there must be another sign of syslog: its kind of date, a process id, or an object next.
+// "2027-01-02T05:49:19+00:00 HOST TAG[PID]: ". An ordinary "TIME Upload failed: " has the same
+// shape, so one more sign of syslog is required: a date with "T" and a numeric offset, a process
+// id, or a JSON object after the tag.
 std::string_view SyslogIsoHeader(std::string_view line, Envelope& envelope) {
   if (!StartsWithIsoDate(line)) return line;
   const std::string_view time = line.substr(0, line.find_first_of(" \t", 11));
@@ -139,11 +144,13 @@ std::string_view ComposePrefix(std::string_view line, Envelope& envelope) {
   if (line.empty() || !IsLetter(line.front())) return line;
   std::string_view rest = line;
   const std::string_view name = TakeUntil(rest, ' ');
-  const size_t joint = name.find_last_not_of("0123456789");
-  if (joint + 1 == name.size() || (name[joint] != '-' && name[joint] != '_')) return line;
+  const size_t separator = name.find_last_not_of("0123456789");
+  if (separator + 1 == name.size() || (name[separator] != '-' && name[separator] != '_')) {
+    return line;
+  }
   rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
   if (!rest.starts_with("| ") || !IsPlainName(name)) return line;
-  envelope.service = name.substr(0, joint);
+  envelope.service = name.substr(0, separator);
   return rest.substr(2);
 }
 
@@ -161,7 +168,7 @@ std::string_view RepeatedMessage(std::string_view line, Envelope& envelope) {
   return Trim(rest);
 }
 
-// Syslog's mark for a message that is JSON.
+// "@cee:" is syslog's marker for a message in JSON.
 std::string_view CeeCookie(std::string_view line, Envelope& /*envelope*/) {
   constexpr std::string_view kCookie = "@cee:";
   return line.starts_with(kCookie) ? Trim(line.substr(kCookie.size())) : line;
@@ -214,7 +221,8 @@ OwnText ReadOwnText(std::string_view line, Envelope& envelope) {
 }
 
 size_t FindObject(std::string_view text) {
-  // A brace that opens no key, as in "GET /users/{id}", is only text.
+  // A brace with no quote after it, as in "GET /users/{id}", is only text. The quote must be among
+  // this many characters after the brace.
   constexpr size_t kMostPadding = 8;
   size_t brace = text.find('{');
   while (brace != std::string_view::npos &&

@@ -1,5 +1,6 @@
-// The text that syslog, container runtimes and line formats put around what a program logged.
-// Pure functions.
+// Removes envelopes from lines of text. An envelope is what syslog, a container runtime or a logger
+// puts around a program's message. In "Jan  2 05:49:19 host worker[7]: hello" the message is
+// "hello", and the envelope gives a time and the service "worker". Pure functions.
 #pragma once
 
 #include <cstdint>
@@ -9,16 +10,17 @@
 
 namespace throttlewatch {
 
-// What the wrappers around a record know, for a record that does not say it itself.
+// What a record's envelopes say about it. The record's own fields take precedence.
 struct Envelope {
-  // The unit, container or Kubernetes workload that wrote it. Only a `service` field says better.
+  // The systemd unit, container or Kubernetes workload that wrote the record. It is used as the
+  // service unless the record or the input's config gives one.
   std::string_view workload;
   std::string_view kubernetes_namespace;
-  std::string_view service;  // a lesser name, such as a syslog tag or the file's
+  std::string_view service;  // the last resort for the service: a syslog tag or the file's name
   std::string_view time;
-  uint64_t repeats = 1;
-  // A container's log or the journal holds everything that runs on a host, servers included. There
-  // a record counts only if it says what was called.
+  uint64_t repeats = 1;  // from rsyslog's "message repeated N times"
+  // If set, a record with a status counts only if it also says what was called. Container logs and
+  // the journal need this because they hold everything on a host, including servers' access logs.
   bool needs_target = false;
 };
 
@@ -26,13 +28,15 @@ struct Envelope {
 struct ContainerPart {
   std::string_view text;
   bool standard_error = false;
-  bool last = true;
+  bool last = true;  // false if the line continues in the next part
 };
 
-// Reads "TIME stdout F TEXT".
+// Parses a line in Kubernetes' CRI format, "TIME stdout F TEXT", where F marks the last part of a
+// line and P an earlier part. Returns nothing for any other line.
 std::optional<ContainerPart> ParseCri(std::string_view line, Envelope& envelope);
 
-// Takes off every header of a syslog, Monolog or Docker Compose line, and returns what is left.
+// Removes any syslog, Monolog and Docker Compose headers, records what they say in `envelope`, and
+// returns the rest of the line.
 std::string_view RemoveTextEnvelopes(std::string_view line, Envelope& envelope);
 
 // What a program itself wrote on a line of text.
@@ -41,13 +45,14 @@ struct OwnText {
   std::string_view time;  // its own, or else its envelope's; empty if neither has one
 };
 
-// Takes off the headers as RemoveTextEnvelopes does, and gives `envelope` the line's best time.
+// Removes the headers as RemoveTextEnvelopes does, and finds the program's own timestamp. That
+// replaces the time in `envelope` if the envelope has none, or only a time of day.
 OwnText ReadOwnText(std::string_view line, Envelope& envelope);
 
 // How rsyslog begins a line that stands for many copies of another.
 inline constexpr std::string_view kRepeatedMessage = "message repeated ";
 
-// Where a JSON object begins in a line of text, or npos.
+// The offset of the first brace in `text` that is followed by a quoted key, or npos.
 size_t FindObject(std::string_view text);
 
 // Appends `text` without the escape sequences that colour it on a terminal.

@@ -7,7 +7,7 @@
 namespace throttlewatch {
 namespace {
 
-// All names here are folded. "x" is Serilog's `@x`.
+// Keys that hold an error. All names in this file are spelt as after Fold; "x" is Serilog's `@x`.
 constexpr auto kErrorNames = std::to_array<std::string_view>(
     {"e", "ex", "exc", "x", "excinfo", "exctext", "throwable", "thrown", "cause", "reason", "stack",
      "stacktrace", "traceback", "failure", "errors", "exceptions"});

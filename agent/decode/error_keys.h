@@ -1,5 +1,6 @@
-// Which keys of a structured line hold an error. Only their values are searched for a refusal, so a
-// prompt or a request's body that quotes "429 Too Many Requests" counts nothing. Pure functions.
+// Decides which keys of a structured line hold an error. Apart from the message, only their values
+// are searched for a refusal, so a prompt or a request's body that quotes "429 Too Many Requests"
+// is not counted. Pure functions.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace throttlewatch {
 
-// Where a key stands, as far as errors go.
+// A key's position relative to error objects. It is worked out one level at a time from the top.
 enum class ErrorScope : uint8_t {
   kMayHoldErrors,  // the top level, or an object such as `context` or `response`
   kInError,        // an error, or a part of one that describes it: `err`, `err.cause.message`
@@ -20,7 +21,7 @@ ErrorScope ScopeOfMember(ErrorScope outer, std::string_view name);
 // Whether a key inside an error object, by its folded name, gives the HTTP status.
 bool IsStatusOfError(std::string_view name);
 
-// Whether it gives the time to wait.
+// Whether such a key gives the time to wait before a retry.
 bool IsWaitOfError(std::string_view name);
 
 }  // namespace throttlewatch

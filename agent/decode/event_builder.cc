@@ -1,6 +1,7 @@
 #include "decode/event_builder.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "common/text.h"
 #include "common/time.h"
@@ -10,14 +11,17 @@
 namespace throttlewatch {
 namespace {
 
+// Caps far above any real value, which keep a corrupt number within its integer type.
 constexpr double kMaxEventCount = 1e12;
 constexpr double kMaxAttempt = 1e6;
-// 12 seconds is 12, 12000 or 12000000000, depending on the logger.
+// A `retry_after` with no unit is taken for seconds only below this. Depending on the logger, 12
+// seconds is written as 12, 12000 or 12000000000, so a larger number is probably in another unit.
 constexpr double kAmbiguousRetryAfter = 1000;
 
 }  // namespace
 
-// Everything that one of our own events needs is inlined here. Formats and error text are not.
+// Flattening inlines the whole path of a native event. Format matching and the search of error text
+// are less common, and stay out of line.
 [[gnu::flatten]] Cause EventBuilder::Build(const Record& record, DecodeListener& listener) {
   Fields& fields = record.fields;
   values_.Start(fields);
@@ -36,7 +40,7 @@ constexpr double kAmbiguousRetryAfter = 1000;
     ReadAttempt();
     if (fields.HasAny(Field::kHook, Field::kAwsAttempt)) ReadHookFields();
     ReadLimits();
-    if (!classifier_.earlier_statuses().empty()) EmitAttempts(listener);
+    if (!classifier_.earlier_statuses().empty()) EmitEarlierAttempts(listener);
   }
   listener.OnEvent(event_, fields);
   for (const auto& [cause, key] : values_.remarks()) listener.OnCause(cause, {.key = key});
@@ -52,6 +56,8 @@ void EventBuilder::ReadTimeAndCount(const Record& record) {
   } else {
     event_.time = record.envelope.time;
   }
+  // A mention or a library's line with no time, such as the end of a stack trace, takes the time of
+  // the latest line that had one.
   if (event_.time.empty() && event_.witness != Witness::kProgram) {
     event_.time = record.stream.last_time();
     event_.time_is_borrowed = true;
@@ -63,6 +69,8 @@ void EventBuilder::ReadTimeAndCount(const Record& record) {
   }
 }
 
+// Reads the attempt's number, duration and batch size. The number is the greater of `attempt` and
+// `retry_count` + 1, and is at least 2 if the line is otherwise marked as a retry.
 void EventBuilder::ReadAttempt() {
   double attempt = values_.Amount(Field::kAttempt);
   if (attempt == 0) {
@@ -91,7 +99,8 @@ void EventBuilder::ReadAttempt() {
 [[gnu::noinline]] void EventBuilder::ReadHookFields() {
   event_.from_hook = !values_.Take(Field::kHook).empty();
   event_.library_logs_it = !values_.Take(Field::kLibraryLogsIt).empty();
-  // AWS's SDKs send "ttl=20270102T100000Z; attempt=2; max=5".
+  // AWS's SDKs send the header `amz-sdk-request: ttl=20270102T100000Z; attempt=2; max=5`. If the
+  // last permitted attempt of several has failed, the call has been given up.
   double most_attempts = kUnknown;
   for (std::string_view rest = values_.Take(Field::kAwsAttempt); !rest.empty();) {
     std::string_view value = Trim(TakeUntil(rest, ';'));
@@ -105,7 +114,8 @@ void EventBuilder::ReadAttempt() {
 }
 
 [[gnu::noinline]] void EventBuilder::ReadTokens() {
-  // `tokens` may as well hold words or credentials, so what is not a number gets no remark.
+  // A key called `tokens` may hold text or credentials, so a value that is not a number is skipped
+  // without a warning.
   const auto amount = [this](Field field) {
     return ParseAmount(values_.fields().Text(field)) <= kMaxAmount ? values_.Amount(field)
                                                                    : kUnknown;
@@ -117,6 +127,8 @@ void EventBuilder::ReadAttempt() {
   }
 }
 
+// Reads the quotas from headers and plain fields. For a failed attempt it also reads the wait, and
+// then makes the final decision on `refused`, because either can turn a 403 into a refusal.
 void EventBuilder::ReadLimits() {
   const Fields& fields = values_.fields();
   if (!event_.Failed() && fields.headers.empty() &&
@@ -125,7 +137,7 @@ void EventBuilder::ReadLimits() {
   }
   limits_.Clear();
   for (const FieldValue& header : fields.headers) limits_.Add(*header.key->header, header.text);
-  // Alone on a line that is not a refusal, a `limit` is a page size.
+  // A `limit` with no `remaining` or `reset` is probably a page size, unless the line is a refusal.
   if (fields.HasAny(Field::kRemaining, Field::kReset) ||
       (fields.Has(Field::kLimit) && event_.refused)) {
     ReadPlainQuota();
@@ -143,6 +155,7 @@ void EventBuilder::ReadLimits() {
        .quotas = event_.quotas});
 }
 
+// Reads a quota that was logged as the fields `limit`, `remaining` and `reset`, and not as headers.
 void EventBuilder::ReadPlainQuota() {
   QuotaReading& quota = limits_.Unnamed();
   if (const double limit = values_.Amount(Field::kLimit); Known(limit) && !Known(quota.limit)) {
@@ -151,7 +164,8 @@ void EventBuilder::ReadPlainQuota() {
   if (const double left = values_.Amount(Field::kRemaining); Known(left)) quota.remaining = left;
   const std::string_view reset = values_.fields().Text(Field::kReset);
   if (reset.empty() || reset.starts_with('-')) return;
-  // slog's 12 seconds, 12000000000, would pass for an epoch, and keep `remaining` fresh for ages.
+  // A reset too far ahead is rejected. slog writes 12 seconds as 12000000000, which looks like an
+  // epoch centuries away, and `remaining` would be shown as current until then.
   QuotaReading read = quota;
   if (ReadReset(reset, read) && !(read.reset_after > kMaxSpanSeconds) &&
       !(read.reset_at > EpochSeconds(now_) + kMaxSpanSeconds)) {
@@ -162,6 +176,8 @@ void EventBuilder::ReadPlainQuota() {
   }
 }
 
+// Reads the wait from the headers and from the `retry_after` field. The field takes precedence,
+// unless it is only a guess: it has no unit, or it may be the client's own back-off.
 [[gnu::noinline]] void EventBuilder::ReadRetryAfter() {
   const Fields& fields = values_.fields();
   const std::string_view text = fields.Text(Field::kRetryAfter);
@@ -172,7 +188,7 @@ void EventBuilder::ReadPlainQuota() {
   if (from_headers <= kMaxSpanSeconds) event_.retry_after_seconds = from_headers;
   if (text.empty() || is_date) return;
 
-  // Beside an `event` key, the line is in our own form, whose unit is seconds.
+  // A line with an `event` key is in our native form, where `retry_after` is defined as seconds.
   const bool has_unit = fields.HasTrait(Field::kEvent, kNative) || !ParseNumber(text) ||
                         fields[Field::kRetryAfter].key->unit_seconds != 0;
   const bool is_guess = !has_unit || fields.HasTrait(Field::kRetryAfter, kOwnWait);
@@ -181,13 +197,15 @@ void EventBuilder::ReadPlainQuota() {
   const double seconds = values_.Span(Field::kRetryAfter, is_seconds, Cause::kRetryAfterUnit);
   if (!Known(seconds)) return;
   event_.retry_after_seconds = seconds;
-  // No wait is no wait in any unit.
+  // Zero is the same in every unit, so it is never a guess.
   event_.retry_after_is_guessed = is_guess && seconds > 0;
   if (!has_unit && seconds > 0) values_.Remark(Cause::kRetryAfterGuessed, Field::kRetryAfter);
 }
 
-// A proxy's line holds each try's status, but headers only for the last and one total time.
-[[gnu::noinline]] void EventBuilder::EmitAttempts(DecodeListener& listener) {
+// Emits an event for each of a proxy's tries before the last: "429, 502, 200" gives two here, and
+// leaves `event_` as attempt 3. The line's headers describe only the last try, so the earlier ones
+// get no quotas. Its duration is the total of all the tries, so none of them gets a duration.
+[[gnu::noinline]] void EventBuilder::EmitEarlierAttempts(DecodeListener& listener) {
   event_.duration_seconds = kUnknown;
   Event earlier = event_;
   earlier.kind = Kind::kRequest;
@@ -198,6 +216,7 @@ void EventBuilder::ReadPlainQuota() {
   earlier.retry_after_seconds = earlier.batch_size = kUnknown;
   for (std::string_view rest = classifier_.earlier_statuses(); !rest.empty();) {
     const size_t end = rest.find_first_of(",:");
+    assert(end != std::string_view::npos);  // each earlier status has a separator after it
     earlier.status = ParseStatus(rest.substr(0, end));
     rest.remove_prefix(end + 1);
     if (earlier.status == 0) continue;

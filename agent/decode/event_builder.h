@@ -1,5 +1,6 @@
-// Turns one record into events, under one input's options: it has the Classifier decide what the
-// record means, and then reads its values. Ingest thread only; fixed memory.
+// Turns one Record into events, using one input's options. The Classifier first decides what the
+// record means. If it counts, the builder then fills in the rest of the event from the record's
+// fields: names, labels, time, attempt number, tokens and quotas. Ingest thread only; fixed memory.
 #pragma once
 
 #include <string_view>
@@ -17,13 +18,15 @@ namespace throttlewatch {
 
 class EventBuilder {
  public:
-  // All three must outlive it. `now` is read only to judge a date in `reset` or `retry_after`.
+  // The arguments must outlive the builder. `now` is read only to interpret a date in
+  // `reset` or `retry_after`.
   EventBuilder(const DecodeOptions& options, KeyTable& keys, const Time& now)
       : options_(options), keys_(keys), now_(now) {}
   EventBuilder(const EventBuilder&) = delete;
   EventBuilder& operator=(const EventBuilder&) = delete;
 
-  // Tells the listener of the record's events, and returns what became of it.
+  // Passes the record's events and remarks to `listener`, and returns the record's cause. Reporting
+  // that cause is left to the caller, which may first try to read the record in another way.
   Cause Build(const Record& record, DecodeListener& listener);
 
   Classifier& classifier() { return classifier_; }
@@ -36,20 +39,20 @@ class EventBuilder {
   void ReadLimits();
   void ReadPlainQuota();
   void ReadRetryAfter();
-  void EmitAttempts(DecodeListener& listener);
+  void EmitEarlierAttempts(DecodeListener& listener);
 
   const DecodeOptions& options_;
   KeyTable& keys_;
   const Time& now_;
 
-  // The line in hand.
+  // The state for the record that is being built.
   Event event_;
-  Event blank_event_;  // copying it is several times quicker than what compilers make of `= {}`
+  Event blank_event_;  // copied to reset `event_`, which is several times faster than `= {}`
   LineValues values_{options_.max_label_bytes};
   IdentityReader identity_{options_, keys_, values_, event_};
   Classifier classifier_{options_, keys_, values_, event_};
   LimitReader limits_;
-  std::string dimension_;
+  std::string dimension_;  // storage for a scrubbed `dimension`
 };
 
 }  // namespace throttlewatch

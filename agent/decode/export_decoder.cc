@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cassert>
+
 #include "common/hash.h"
 #include "common/line_sink.h"
 #include "common/text.h"
@@ -12,10 +14,12 @@
 namespace throttlewatch {
 namespace {
 
-// Past either of these, an attempt counts at once, with no model.
+// These bound the memory for held spans. A span that would exceed one counts at once,
+// with no model.
 constexpr size_t kMostHeldSpans = 1024;
 constexpr size_t kMostHeldSpanBytes = 8192;
 
+// Identifies a service and the URL that it calls.
 uint64_t CallerOf(const SpanFacts& facts, const Fields& fields) {
   return Hash(facts.url, Hash(fields.Text(Field::kService)));
 }
@@ -28,12 +32,12 @@ void ExportDecoder::Decode(const OtlpExport& given, Target& target, Time now) {
   const auto for_each_record = [&](const OtlpVisitor& visit) {
     json ? json->Visit(builder_, visit) : VisitProtobufExport(given, builder_, visit);
   };
-  for_each_record([this](const OtlpRecord& record) { Learn(record); });
+  for_each_record([this](const OtlpRecord& record) { RecordLinks(record); });
   ReleaseHeldSpans(target, now - kLongestHold);
   for_each_record([&](const OtlpRecord& record) { Count(record, target, now); });
 }
 
-void ExportDecoder::Learn(const OtlpRecord& record) {
+void ExportDecoder::RecordLinks(const OtlpRecord& record) {
   if (record.kind == OtlpRecord::Kind::kClientSpan || record.kind == OtlpRecord::Kind::kOtherSpan) {
     links_.Learn(record, SpanFacts(record));
   }
@@ -55,13 +59,16 @@ void ExportDecoder::Count(const OtlpRecord& record, Target& target, Time now) {
     attributes_.Set(Field::kInbound, "true");
     return target.OnSpan(fields);
   }
-  // The HTTP span beneath a gRPC call says 200, whatever became of the call.
+  // A span with attempts beneath it is a whole call, and not an attempt. A gRPC span is always an
+  // attempt, because the HTTP span beneath it has status 200 whatever the outcome of the call.
   const int* attempts = facts.grpc_status.empty() ? links_.AttemptsUnder(record) : nullptr;
   if (attempts != nullptr) return CountCall(record, fields, *attempts, target);
-  // A model's call whose attempts are not traced may still tell of a refusal, or of tokens.
+  // A call to a model with no traced attempts has no status, but may have an error or token counts.
   if (!facts.HasStatus()) return target.OnSpan(fields);
 
   const int attempt = links_.NumberAttempt(record, facts);
+  // If no parent has given a model, use the only one that this service has used at this URL. If it
+  // has used several, wait for the parent.
   const bool lacks_model = record.parent != 0 && links_.ModelCallOf(record) == nullptr;
   const auto* models = lacks_model ? links_.ModelsOf(CallerOf(facts, fields)) : nullptr;
   if (models != nullptr) attributes_.Set(Field::kModel, models->only_model);
@@ -69,12 +76,13 @@ void ExportDecoder::Count(const OtlpRecord& record, Target& target, Time now) {
   CountAttempt(record, facts, fields, attempt, target);
 }
 
+// Reads a span's attributes, and adds the fields that come from the span itself or from `facts`.
 Fields& ExportDecoder::ReadSpan(const OtlpRecord& span, const SpanFacts& facts, KeyTable& keys) {
   Fields& fields = attributes_.Read(span, keys);
-  // On a log line these two would be signs of a server. A span says which side it is.
+  // On a log line these two fields suggest an inbound request. A span's kind gives its direction.
   fields.Erase(Field::kUserAgent);
   fields.Erase(Field::kClientAddress);
-  // As a log line would be, it is stamped with the time of the answer.
+  // Use the end time, since a log line about the attempt would be written when the response came.
   const uint64_t time_ns = std::max(span.start_ns, span.end_ns);
   if (time_ns != 0) attributes_.SetNumber(Field::kTime, time_ns);
   if (span.start_ns != 0 && span.end_ns >= span.start_ns) {
@@ -86,7 +94,7 @@ Fields& ExportDecoder::ReadSpan(const OtlpRecord& span, const SpanFacts& facts, 
   return fields;
 }
 
-// For a span with no whole URL.
+// For a span with no whole URL: adds the port to the host, and names an RPC "service/method".
 void ExportDecoder::NameWhatWasCalled(const SpanFacts& facts, const Fields& fields) {
   const std::string_view host = fields.Text(Field::kHost);
   if (!host.empty() && !Contains(host, ":") && Known(ParseAmount(facts.port))) {
@@ -101,6 +109,7 @@ void ExportDecoder::NameWhatWasCalled(const SpanFacts& facts, const Fields& fiel
   }
 }
 
+// Counts one attempt. It takes the model from its parent span, and also the tokens if it succeeded.
 void ExportDecoder::CountAttempt(const OtlpRecord& span, const SpanFacts& facts, Fields& fields,
                                  int attempt, Target& target) {
   if (const SpanLinks::ModelCall* call = links_.ModelCallOf(span)) {
@@ -121,7 +130,9 @@ void ExportDecoder::CountAttempt(const OtlpRecord& span, const SpanFacts& facts,
   target.OnSpan(fields);
 }
 
-// Its error has the provider's code, which the span of an HTTP request does not.
+// Reports the parent span of a call, if it has an error. That error has the provider's code, which
+// the HTTP spans beneath it lack. The span takes the URL of its failed attempt so that the two can
+// be matched, and loses the fields that belong to attempts so that they are not counted twice.
 void ExportDecoder::CountCall(const OtlpRecord& span, Fields& fields, int attempts,
                               Target& target) {
   if (fields.errors.empty()) return target.OnIgnored(Cause::kNoEvent);
@@ -138,6 +149,7 @@ void ExportDecoder::CountCall(const OtlpRecord& span, Fields& fields, int attemp
   target.OnSpanOfCall(fields);
 }
 
+// Copies a span into `held_`. Returns false if there is no room for it.
 bool ExportDecoder::Hold(const OtlpRecord& span, int attempt, Time now) {
   size_t size = span.trace_state.size();
   for (const OtlpAttribute& attribute : span.attributes) {
@@ -155,6 +167,7 @@ bool ExportDecoder::Hold(const OtlpRecord& span, int attempt, Time now) {
     keep(attribute.key);
     keep(attribute.text);
   }
+  assert(held.bytes.size() == size);  // so the string never grew, and the views are valid
   return true;
 }
 

@@ -1,8 +1,9 @@
 // Turns the spans and log records of OTLP exports into the same Fields as a log line's, so that one
 // set of rules decides what they mean. Ingest thread only.
 //
-// Each export is read twice. The first reading checks it, so that a bad one counts for nothing, and
-// learns of the parents, which come after their attempts. The second counts.
+// Each export is read in two passes. The first validates it, so that nothing from a bad export is
+// counted, and records the parent spans, which come after their children (see span_links.h). The
+// second pass counts the records.
 #pragma once
 
 #include <list>
@@ -16,7 +17,7 @@ namespace throttlewatch {
 
 class ExportDecoder {
  public:
-  // Where the records go. Exactly one of its last four functions is called for each.
+  // Receives the records. Exactly one of the On... functions is called for each record.
   class Target {
    public:
     virtual ~Target() = default;
@@ -24,7 +25,8 @@ class ExportDecoder {
     virtual KeyTable& keys() = 0;
     virtual void OnLogRecord(Fields& fields) = 0;
     virtual void OnSpan(Fields& fields) = 0;
-    // The span of a whole call. It adds only what the spans of its attempts did not say.
+    // Receives the parent span of a call whose attempts have spans of their own. It is not another
+    // attempt, but its error may show that one of them was refused.
     virtual void OnSpanOfCall(Fields& fields) = 0;
     virtual void OnIgnored(Cause cause) = 0;
   };
@@ -32,22 +34,24 @@ class ExportDecoder {
   // Throws BadExport, before it has given the target anything.
   void Decode(const OtlpExport& given, Target& target, Time now);
 
-  // An attempt is held back if only its parent, which is still running, can say which of a caller's
-  // models it was for. This counts those whose parent has come, or that were held before `held_by`.
+  // When a service uses several models at one URL, only an attempt's parent span says which model
+  // it was for. If the parent has not arrived, the attempt is held back. This function counts the
+  // held attempts whose parent has since arrived, and those that were held at or before `held_by`.
   void ReleaseHeldSpans(Target& target, Time held_by);
   bool holds_spans() const { return !held_.empty(); }
 
+  // How long an attempt waits for its parent before it is counted with no model.
   static constexpr Duration kLongestHold = std::chrono::seconds(30);
 
  private:
   struct HeldSpan {
     OtlpRecord span;
-    std::string bytes;  // what its views point into
+    std::string bytes;  // owns the text that the views in `span` point to
     int attempt = 0;
     Time since;
   };
 
-  void Learn(const OtlpRecord& record);
+  void RecordLinks(const OtlpRecord& record);
   void Count(const OtlpRecord& record, Target& target, Time now);
   void CountAttempt(const OtlpRecord& span, const SpanFacts& facts, Fields& fields, int attempt,
                     Target& target);

@@ -5,6 +5,7 @@
 #include <pcre2.h>
 #include <re2/re2.h>
 
+#include <cassert>
 #include <new>
 
 #include "common/notice.h"
@@ -12,16 +13,17 @@
 namespace throttlewatch {
 namespace {
 
-// An ordinary line of any built-in format stays well within both of these.
-constexpr size_t kLongestQuickText = 512;
-constexpr uint32_t kMostQuickSteps = 500;
+// Beyond these limits RE2 is used. An ordinary line of any built-in format is well within both.
+constexpr size_t kLongestPcre2Text = 512;
+constexpr uint32_t kMostPcre2Steps = 500;
 
 PCRE2_SPTR BytesOf(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
 
-std::shared_ptr<pcre2_code> CompileQuick(const std::string& text) {
+std::shared_ptr<pcre2_code> CompileWithPcre2(const std::string& text) {
   int error = 0;
   size_t error_at = 0;
-  // In RE2, `$` does not match before a final newline.
+  // PCRE2_DOLLAR_ENDONLY makes `$` behave as in RE2, where it does not match before
+  // a final newline.
   return {
       pcre2_compile(BytesOf(text), text.size(), PCRE2_DOLLAR_ENDONLY, &error, &error_at, nullptr),
       pcre2_code_free};
@@ -33,12 +35,12 @@ FieldPattern::Match::Match()
     : offsets_(pcre2_match_data_create(kMaxGroups + 1, nullptr), pcre2_match_data_free),
       limits_(pcre2_match_context_create(nullptr), pcre2_match_context_free) {
   if (offsets_ == nullptr || limits_ == nullptr) throw std::bad_alloc();
-  pcre2_set_match_limit(limits_.get(), kMostQuickSteps);
+  pcre2_set_match_limit(limits_.get(), kMostPcre2Steps);
 }
 
 FieldPattern::FieldPattern(const std::string& text, Author author)
     : regex_(std::make_shared<RE2>(text, RE2::Quiet)),
-      quick_(author == Author::kBuiltIn ? CompileQuick(text) : nullptr) {
+      pcre2_(author == Author::kBuiltIn ? CompileWithPcre2(text) : nullptr) {
   if (!regex_->ok()) {
     const bool is_perl = regex_->error_code() == RE2::ErrorBadPerlOp;
     throw UserError(fmt::format(
@@ -61,10 +63,11 @@ std::vector<FieldPattern::Group> FieldPattern::NamedGroups() const {
 }
 
 bool FieldPattern::Find(std::string_view text, int last_group, Match& match) const {
-  if (quick_ == nullptr || text.size() > kLongestQuickText) {
+  assert(last_group >= 0 && last_group <= kMaxGroups);
+  if (pcre2_ == nullptr || text.size() > kLongestPcre2Text) {
     return FindWithRe2(text, last_group, match);
   }
-  const int groups_set = pcre2_match(quick_.get(), BytesOf(text), text.size(), 0, 0,
+  const int groups_set = pcre2_match(pcre2_.get(), BytesOf(text), text.size(), 0, 0,
                                      match.offsets_.get(), match.limits_.get());
   if (groups_set == PCRE2_ERROR_NOMATCH) return false;
   if (groups_set < 0) return FindWithRe2(text, last_group, match);

@@ -1,9 +1,11 @@
-// A format's pattern, whose named groups are fields. It never changes, so any thread may use it.
+// The regular expression of a log format, whose named groups are fields. It is immutable, so any
+// thread may use it.
 //
-// Patterns are RE2's, whose time grows only with the length of the text. But RE2 is slow to say
-// where groups are, so a built-in pattern is first run by PCRE2, which takes a quarter of the time.
-// PCRE2 backtracks, so it gets only short texts and a limit on its steps; past those, RE2 decides.
-// Users' patterns are left to RE2, because the two differ on some rare syntax.
+// Patterns are in RE2's syntax, and RE2 matches in linear time. But RE2 is slow at extracting
+// groups, so a built-in pattern is first tried with PCRE2, which takes a quarter of the time.
+// Because PCRE2 backtracks, it is given only short texts and a limit on its steps, and RE2 takes
+// over beyond those. Users' patterns always use RE2, because the engines differ on
+// some rare syntax.
 #pragma once
 
 #include <array>
@@ -32,7 +34,7 @@ class FieldPattern {
     std::string name;
   };
 
-  // The text of each group of the latest match, and the memory for matching. One thread.
+  // Holds the groups of the latest match, and PCRE2's reusable working memory. One thread.
   class Match {
    public:
     Match();
@@ -48,7 +50,7 @@ class FieldPattern {
     std::shared_ptr<pcre2_real_match_context_8> limits_;
   };
 
-  // Throws UserError with what is wrong.
+  // Throws UserError if the pattern is invalid or has more than kMaxGroups groups.
   FieldPattern(const std::string& text, Author author);
 
   const std::string& text() const;
@@ -62,7 +64,7 @@ class FieldPattern {
   bool FindWithRe2(std::string_view text, int last_group, Match& match) const;
 
   std::shared_ptr<const re2::RE2> regex_;
-  std::shared_ptr<pcre2_real_code_8> quick_;  // null for a user's pattern
+  std::shared_ptr<pcre2_real_code_8> pcre2_;  // null for a user's pattern
 };
 
 }  // namespace throttlewatch

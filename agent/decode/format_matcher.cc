@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "common/line_sink.h"
 #include "common/text.h"
@@ -11,7 +12,8 @@
 namespace throttlewatch {
 namespace {
 
-// The text of `service`, `api`, `host`, `path` or `status`, under whichever key the line has it.
+// Returns the value of `service`, `api`, `host`, `path` or `status`, however the line spells the
+// key. A missing host or path comes from the URL, and the others from an earlier held line.
 std::string_view DerivedText(Field field, const Record& record) {
   const Fields& fields = record.fields;
   if (fields.Has(field)) return fields[field].text;
@@ -28,16 +30,16 @@ FormatMatcher::FormatMatcher(const DecodeOptions& options, KeyTable& keys)
       keys_(keys) {
   held_key_.path = "the line before";
   for (const LogFormat& format : set_->formats()) {
-    const size_t place = formats_.size();
+    const size_t index = formats_.size();
     const Prepared& prepared = formats_.emplace_back(Prepare(format, options));
     has_user_formats_ = has_user_formats_ || !format.built_in;
     if (format.match && format.match_in.empty()) continue;
     ExtraKey key = 0;
     while (key < kMaxExtraKeys && !prepared.needed_keys[key]) ++key;
     if (key == kMaxExtraKeys) {
-      needing_nothing_.push_back(place);
+      always_tried_.push_back(index);
     } else {
-      by_needed_key_[key].push_back(place);
+      by_needed_key_[key].push_back(index);
       needed_keys_[key] = true;
     }
   }
@@ -75,9 +77,10 @@ FormatMatcher::Prepared FormatMatcher::Prepare(const LogFormat& format,
   return prepared;
 }
 
+// Makes the Key for a value that a format supplies. The format's unit overrides the input's.
 const Key* FormatMatcher::AddKey(Field field, std::string path, const LogFormat& format,
                                  const DecodeOptions& options) {
-  Key& key = made_keys_.emplace_back();
+  Key& key = synthetic_keys_.emplace_back();
   key.field = field;
   key.name = FieldName(field);
   key.path = std::move(path);
@@ -101,25 +104,27 @@ bool FormatMatcher::HasRefusalWord(std::string_view text) {
 }
 
 bool FormatMatcher::KeysMightMatter(const Fields& fields) const {
-  return !needing_nothing_.empty() || (fields.extras_present() & needed_keys_).any();
+  return !always_tried_.empty() || (fields.extras_present() & needed_keys_).any();
 }
 
 // Adds `text` to the subjects, and to the candidates each format whose pattern might match it.
 void FormatMatcher::ConsiderText(std::string_view text, Subjects& subjects) {
   if (text.empty()) return;
-  const auto add = [&](std::span<const size_t> places) {
-    for (const size_t place : places) AddCandidate(place).subjects[subjects.size()] = true;
+  assert(subjects.size() < kMostSubjects);
+  const auto add = [&](std::span<const size_t> indexes) {
+    for (const size_t index : indexes) AddCandidate(index).subjects[subjects.size()] = true;
   };
   add(set_->wordless());
   words_.ForEachWord(text, [&](size_t word) { add(set_->MeaningOf(word).formats); });
   subjects.push_back(text);
 }
 
-FormatMatcher::Candidate& FormatMatcher::AddCandidate(size_t place) {
+// Finds or inserts a candidate, keeping the list sorted so that formats are tried in their order.
+FormatMatcher::Candidate& FormatMatcher::AddCandidate(size_t index) {
   auto next = candidates_.end();
-  while (next != candidates_.begin() && next[-1].place >= place) --next;
-  return next != candidates_.end() && next->place == place ? *next
-                                                           : *candidates_.insert(next, {place});
+  while (next != candidates_.begin() && next[-1].index >= index) --next;
+  return next != candidates_.end() && next->index == index ? *next
+                                                           : *candidates_.insert(next, {index});
 }
 
 const LogFormat* FormatMatcher::Read(const Record& record, bool built_in_too) {
@@ -127,22 +132,23 @@ const LogFormat* FormatMatcher::Read(const Record& record, bool built_in_too) {
   Subjects subjects;
   ConsiderText(record.Message(), subjects);
   if (const TextLine* line = record.text) {
-    // What a library says in logfmt is in the message, but a user's pattern may be for the line.
+    // In logfmt, a library's text is in the message, so the whole line is only for users' patterns.
     if (!line->is_logfmt || has_user_formats_) ConsiderText(line->text, subjects);
-    // A user's pattern may well be written for the line as it stands in the file.
+    // A user's pattern may have been written for the line as it is in the file, with its header.
     if (has_user_formats_ && line->with_header.size() > line->text.size()) {
       ConsiderText(line->with_header, subjects);
     }
   }
   if (KeysMightMatter(record.fields)) {
-    for (const size_t place : needing_nothing_) AddCandidate(place);
-    for (const auto& [key, places] : by_needed_key_) {
+    for (const size_t index : always_tried_) AddCandidate(index);
+    for (const auto& [key, indexes] : by_needed_key_) {
       if (!record.fields.extras_present()[key]) continue;
-      for (const size_t place : places) AddCandidate(place);
+      for (const size_t index : indexes) AddCandidate(index);
     }
   }
   for (const Candidate& candidate : candidates_) {
-    const Prepared& prepared = formats_[candidate.place];
+    const Prepared& prepared = formats_[candidate.index];
+    // The user's formats come first, so all the remaining candidates are built in too.
     if (prepared.format->built_in && !built_in_too) break;
     if (!Matches(candidate, record, subjects)) continue;
     Apply(prepared, record);
@@ -163,7 +169,7 @@ bool FormatMatcher::Passes(const KeyTest& test, const Record& record) {
 
 bool FormatMatcher::Matches(const Candidate& candidate, const Record& record,
                             const Subjects& subjects) {
-  const Prepared& prepared = formats_[candidate.place];
+  const Prepared& prepared = formats_[candidate.index];
   const Fields& fields = record.fields;
   if ((prepared.needed_keys & ~fields.extras_present()).any()) return false;
   const auto passes = [&](const KeyTest& test) { return Passes(test, record); };
@@ -185,6 +191,9 @@ bool FormatMatcher::MatchesText(const Prepared& prepared, std::string_view text)
   return prepared.format->match->Find(text, last_group, match_);
 }
 
+// Adds a matched format's values to the record. Later sources overwrite earlier ones: `set`, then
+// `fields`, then the pattern's groups. Values held from earlier lines only fill gaps. A `hold`
+// format saves its groups in the stream for a later line.
 void FormatMatcher::Apply(const Prepared& prepared, const Record& record) {
   Fields& fields = record.fields;
   const LogFormat& format = *prepared.format;
@@ -193,23 +202,25 @@ void FormatMatcher::Apply(const Prepared& prepared, const Record& record) {
   if (format.written_by == LogFormat::Writer::kProxy) fields.traits |= kProxyKey;
   if (!format.hold) {
     for (const auto& [field, text] : record.stream.TakeHeld()) {
-      if (!fields.Has(field)) Give(field, {text, &held_key_}, fields);
+      if (!fields.Has(field)) SetField(field, {text, &held_key_}, fields);
     }
   }
-  for (const FieldValue& value : prepared.set) Give(value.key->field, value, fields);
+  for (const FieldValue& value : prepared.set) SetField(value.key->field, value, fields);
   for (const auto& [from, key] : prepared.fields) {
-    if (const FieldValue* value = fields.Extra(from)) Give(key->field, {value->text, key}, fields);
+    if (const FieldValue* value = fields.Extra(from)) {
+      SetField(key->field, {value->text, key}, fields);
+    }
   }
   for (const auto& [number, key] : prepared.groups) {
     if (format.hold) {
       record.stream.Hold(key->field, match_[number]);
     } else {
-      Give(key->field, {match_[number], key}, fields);
+      SetField(key->field, {match_[number], key}, fields);
     }
   }
 }
 
-void FormatMatcher::Give(Field field, const FieldValue& value, Fields& fields) {
+void FormatMatcher::SetField(Field field, const FieldValue& value, Fields& fields) {
   fields.traits |= value.key->traits;
   if (value.text.empty() || value.text == "-") return;
   fields.Set(field, value);
@@ -217,7 +228,8 @@ void FormatMatcher::Give(Field field, const FieldValue& value, Fields& fields) {
 }
 
 [[gnu::noinline]] void FormatMatcher::ReadHeaders(std::string_view text, Fields& fields) {
-  // A name, then what Python, Node, Go, Java or .NET print between a name and its value.
+  // Matches a header's name and value, with the punctuation that Python, Node, Go, Java or .NET
+  // print between them.
   static const RE2 kHeader(
       R"((?i)((?:[a-z]+-)*(?:rate-?limit|retry-after|limit-info|call-limit)(?:-[a-z]+)*))"
       R"(['"]?(?::|=|,| =>) *(?:b'|[\['"]*)([^'"\]\n,} ][^'"\]\n,}]*))",
@@ -228,7 +240,7 @@ void FormatMatcher::Give(Field field, const FieldValue& value, Fields& fields) {
   while (RE2::FindAndConsume(&rest, kHeader, &name, &value)) {
     header_name_.assign(name.data(), name.size());
     header_name_.reserve(header_name_.size() + kLinePadding);
-    // As a top-level key, "retry-after" would be the field and not the header.
+    // The prefix makes the key table read "retry-after" as a header, and not as the plain field.
     header_name_.insert(0, "headers.");
     const Key& key = keys_.Find(keys_.root(), nullptr, header_name_);
     if (key.header) fields.AddHeader({{value.data(), value.size()}, &key});

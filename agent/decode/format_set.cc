@@ -1,6 +1,7 @@
 #include "decode/format_set.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "decode/envelope.h"
 #include "decode/needed_words.h"
@@ -19,20 +20,22 @@ FormatSet::FormatSet(std::vector<LogFormat> formats, WordList::Search search)
   };
 
   for (const std::string_view keyword : RefusalKeywords()) {
-    for (const Word& word : NeededWords(std::string(keyword))) {
-      meaning_of(word).may_be_refusal = true;
-    }
+    const std::vector<Word> needed = NeededWords(std::string(keyword));
+    assert(!needed.empty());  // or the line filter would skip refusals that only this keyword finds
+    for (const Word& word : needed) meaning_of(word).may_be_refusal = true;
   }
-  // This envelope has text after the message, so the end of such a line is not the message's end.
+  // Listing this word keeps the line filter from skipping rsyslog's
+  // "message repeated N times: [ TEXT]". The filter judges a line partly by how it ends, and here
+  // the closing bracket hides that.
   meaning_of({std::string(kRepeatedMessage)});
 
-  for (size_t place = 0; place < formats_.size(); ++place) {
-    const LogFormat& format = formats_[place];
+  for (size_t index = 0; index < formats_.size(); ++index) {
+    const LogFormat& format = formats_[index];
     if (!format.match || !format.match_in.empty()) continue;
     const std::vector<Word> needed = format.contains.empty() ? NeededWords(format.match->text())
                                                              : std::vector{Word{format.contains}};
-    for (const Word& word : needed) meaning_of(word).formats.push_back(place);
-    if (needed.empty()) wordless_.push_back(place);
+    for (const Word& word : needed) meaning_of(word).formats.push_back(index);
+    if (needed.empty()) wordless_.push_back(index);
   }
   words_ = std::make_unique<WordList>(std::move(words), search);
 }

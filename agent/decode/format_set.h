@@ -1,6 +1,7 @@
-// All the formats that an input is read with, and the words that make a text worth trying them on.
-// Nearly every line of most logs has none of those words. It never changes, so any thread may use
-// it.
+// The formats that an input is read with, and a list of words for prefiltering. A pattern can match
+// only text that has one of its words, such as "http request: ", and the same holds for refusals.
+// Nearly every line of most logs has none of the words, so one search rules out all the patterns.
+// It is immutable, so any thread may use it.
 #pragma once
 
 #include <memory>
@@ -14,13 +15,13 @@ namespace throttlewatch {
 
 class FormatSet {
  public:
-  // What it means that a text has one of the words.
+  // What is worth trying on a text that contains a given word.
   struct Meaning {
     bool may_be_refusal = false;
-    std::vector<size_t> formats;  // whose patterns might match the text, by their places in the set
+    std::vector<size_t> formats;  // indexes of the formats whose patterns might match
   };
 
-  // The first format that a line matches is the one that reads it.
+  // The order matters: a line is read by the first format that matches it.
   explicit FormatSet(std::vector<LogFormat> formats,
                      WordList::Search search = WordList::Search::kOn);
 

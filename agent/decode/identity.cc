@@ -1,5 +1,6 @@
 #include "decode/identity.h"
 
+#include <cassert>
 #include <charconv>
 
 #include "common/hash.h"
@@ -15,7 +16,8 @@ constexpr std::string_view kUnitSuffix = ".service";
 constexpr std::array kTargetFields = {Field::kApi,      Field::kUrl,   Field::kHost, Field::kPath,
                                       Field::kProvider, Field::kModel, Field::kKeyId};
 
-// `request` may as well hold a request's body, and `path` a file's name.
+// Returns the path field if it looks like a request's target, or else empty. The keys are
+// ambiguous: `request` may hold a request's body, and `path` a file's name.
 [[gnu::noinline]] std::string_view RequestTarget(const Fields& fields) {
   const std::string_view text = fields.Text(Field::kPath);
   const bool is_body = text.starts_with('{') || text.starts_with('[') || text.starts_with('<');
@@ -56,6 +58,7 @@ IdentityReader::IdentityReader(const DecodeOptions& options, KeyTable& keys, Lin
 }
 
 void IdentityReader::Read(const Envelope& envelope) {
+  assert(event_.kind != Kind::kNone);
   const Fields& fields = values_.fields();
   ReadService(envelope);
   if (fields.Has(Field::kRequestId)) {
@@ -73,12 +76,14 @@ void IdentityReader::Read(const Envelope& envelope) {
     event_.labels = labels_.ReadFixed(envelope);
   } else if (fields.HasAny(Field::kUrl, Field::kPath) && options_.ignore.empty()) {
     // An `ignore` rule may test the URL's own parts, which the cache does not keep.
-    RecallOrReadTarget(envelope);
+    ReadTargetCached(envelope);
   } else {
     ReadTarget(envelope);
   }
 }
 
+// Reads what was called: the event's api and its labels. A line that has both an `api` and a URL is
+// named by the `api`, but the URL can still give its provider and model.
 inline void IdentityReader::ReadTarget(const Envelope& envelope) {
   ReadApi();
   const Fields& fields = values_.fields();
@@ -88,7 +93,8 @@ inline void IdentityReader::ReadTarget(const Envelope& envelope) {
       labels_.Read(has_other_url ? SplitUrl(fields.Text(Field::kUrl)) : url_parts_, envelope);
 }
 
-[[gnu::noinline]] void IdentityReader::RecallOrReadTarget(const Envelope& envelope) {
+// Gives the same result as ReadTarget, from the cache if the same raw values have been seen before.
+[[gnu::noinline]] void IdentityReader::ReadTargetCached(const Envelope& envelope) {
   const Fields& fields = values_.fields();
   uint64_t key = labels_.HashOfRawLabels(envelope);
   for (const Field field : kTargetFields) {
@@ -104,7 +110,8 @@ inline void IdentityReader::ReadTarget(const Envelope& envelope) {
   }
   const size_t remarks = values_.remarks().size();
   ReadTarget(envelope);
-  // A remark, such as that a label was cut, must be made about each line.
+  // A result that caused a remark, such as a cut label, is not cached, since each line
+  // must report it.
   if (values_.remarks().size() != remarks || !targets_.IsWorthKeeping(key)) return;
   std::vector<Field> used;
   for (const Field field : kTargetFields) {
@@ -113,6 +120,8 @@ inline void IdentityReader::ReadTarget(const Envelope& envelope) {
   targets_.Keep(key, event_, std::move(used));
 }
 
+// The service is the first of these that is present: the line's `service`, the input's configured
+// service, the envelope's workload, the line's weak service, and the envelope's service.
 inline void IdentityReader::ReadService(const Envelope& envelope) {
   const Fields& fields = values_.fields();
   const bool names_upstream =
@@ -128,9 +137,12 @@ inline void IdentityReader::ReadService(const Envelope& envelope) {
     values_.Take(WeakServiceField(fields));
   }
   if (service.empty()) service = envelope.service;
-  event_.service = service.empty() ? kUnknownLabel : Name(service, Field::kService, service_);
+  event_.service =
+      service.empty() ? kUnknownLabel : ScrubbedLabel(service, Field::kService, service_);
 }
 
+// Names the event by its `api`, or else its URL, or else its host and path. A URL is reduced to a
+// label (see UrlLabel), and then the first `rename` rule that matches is applied.
 inline void IdentityReader::ReadApi() {
   const Fields& fields = values_.fields();
   std::string_view api = Trim(values_.Take(Field::kApi));
@@ -161,16 +173,17 @@ inline void IdentityReader::ReadApi() {
   event_.name = values_.Label(api, Field::kApi);
 }
 
-// Queues and caches are often named by their connection string.
-inline std::string_view IdentityReader::Name(std::string_view text, Field field,
-                                             std::string& room) {
-  text = Scrub(text, room);
+// Makes a name safe to use as a label. Queues and caches are often named by a connection string,
+// which may contain a password.
+inline std::string_view IdentityReader::ScrubbedLabel(std::string_view text, Field field,
+                                                      std::string& buffer) {
+  text = Scrub(text, buffer);
   return text.empty() ? kUnknownLabel : values_.Label(text, field);
 }
 
 inline std::string_view IdentityReader::NameOrDefault(Field field) {
   const std::string_view text = Trim(values_.Take(field));
-  return text.empty() ? kDefaultLabel : Name(text, field, name_);
+  return text.empty() ? kDefaultLabel : ScrubbedLabel(text, field, name_);
 }
 
 [[gnu::noinline]] bool IdentityReader::IsIgnored() const {
@@ -195,6 +208,7 @@ inline std::string_view IdentityReader::NameOrDefault(Field field) {
   for (const IgnoreRule& rule : options_.ignore) {
     bool all = true;
     for (const auto& [name, pattern] : rule) {
+      // This runs even after a mismatch, because each plain key must advance `next_key`.
       const std::string_view text = text_of(name);
       all = all && !text.empty() && MatchesPattern(pattern, text);
     }

@@ -1,5 +1,6 @@
-// Says whose event a line is: its service, its api, queue or cache, its labels and its request id.
-// No label leaves here with a URL's credentials. Ingest thread only; bounded memory.
+// Fills in the fields that identify an event: its service, its name (the api, queue or cache), its
+// labels and its request id. Credentials are removed from the names and labels. Ingest thread
+// only; bounded memory.
 #pragma once
 
 #include <string>
@@ -15,20 +16,23 @@
 
 namespace throttlewatch {
 
-// The field in which a line's surroundings name a service: its container, systemd unit, syslog tag
-// or logger. kNone if there is none.
+// A "weak" service is a fallback for a line with no `service`: the name of its container, logger,
+// systemd unit or syslog tag, in that order. These return the field that gives it (or kNone) and
+// the name itself (or empty).
 Field WeakServiceField(const Fields& fields);
 std::string_view WeakService(const Fields& fields);
 
-// Whether that is a container or a unit, which is a better name than any logger's inside it.
+// Whether the weak service is a container or a systemd unit. Such a name takes precedence over a
+// logger's name in the line that it wraps.
 bool NamesWorkload(const Fields& fields);
 
 class IdentityReader {
  public:
-  // All but `keys` must outlive it. It reads the line that `values` has in hand into `event`.
+  // All the arguments but `keys` must outlive it. It reads the current line of
+  // `values` into `event`.
   IdentityReader(const DecodeOptions& options, KeyTable& keys, LineValues& values, Event& event);
 
-  // The event must have its kind.
+  // The event's kind must already be set.
   void Read(const Envelope& envelope);
 
   // After Read: whether an `ignore` rule matches.
@@ -37,9 +41,9 @@ class IdentityReader {
  private:
   void ReadService(const Envelope& envelope);
   void ReadTarget(const Envelope& envelope);
-  void RecallOrReadTarget(const Envelope& envelope);
+  void ReadTargetCached(const Envelope& envelope);
   void ReadApi();
-  std::string_view Name(std::string_view text, Field field, std::string& room);
+  std::string_view ScrubbedLabel(std::string_view text, Field field, std::string& buffer);
   std::string_view NameOrDefault(Field field);
 
   const DecodeOptions& options_;
@@ -47,10 +51,11 @@ class IdentityReader {
   Event& event_;
 
   LabelReader labels_;
-  std::vector<ExtraKey> ignore_keys_;  // in the order of the plain keys in the `ignore` rules
+  std::vector<ExtraKey> ignore_keys_;  // one for each plain key in the `ignore` rules, in order
 
   TargetCache targets_;
   UrlParts url_parts_;
+  // Storage for the event's service and name, when they differ from the text in the line.
   std::string service_;
   std::string name_;
 };

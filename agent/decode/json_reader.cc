@@ -36,6 +36,8 @@ class JsonReader::Walker {
   }
 
  private:
+  // Reads the line from the current batch if it can. If that fails, the line is parsed by itself,
+  // because the fault may lie in another line of the batch.
   simdjson::error_code Walk(std::string_view text) {
     if (auto* indexed = batch_.DocumentOf(text)) {
       if (WalkDocument(*indexed, text, batch_.has_escapes()) == simdjson::SUCCESS)
@@ -65,7 +67,8 @@ class JsonReader::Walker {
                                                             : simdjson::TRAILING_CONTENT;
   }
 
-  // The depth is bounded by the key table: only a key with children is entered.
+  // Recursion is bounded, because a nested object is entered only if the key table expects
+  // something of interest in it.
   [[gnu::flatten]] simdjson::error_code WalkObject(ondemand::object& object, const Key& parent) {
     const Key* previous = nullptr;
     for (auto member : object) {
@@ -74,7 +77,8 @@ class JsonReader::Walker {
       const char* name = field.key().raw();
       ondemand::value& value = field.value();
       const std::string_view token = value.raw_json_token();
-      // On-Demand relies on the caller to stop where an unbalanced line ends.
+      // In a batch, a line with unbalanced brackets runs on into the next line, and simdjson does
+      // not notice. So each value is checked to lie within this line.
       if (token.data() >= end_ || token.data() <= name) return simdjson::TAPE_ERROR;
       const Key* key = previous = &keys_->Find(parent, previous, {name, token.data()});
       // Stepping over a string here is quicker than leaving it for the iterator to skip.
@@ -92,7 +96,8 @@ class JsonReader::Walker {
     return simdjson::SUCCESS;
   }
 
-  // An array gives its first scalar, as for a header, or each of its objects, as for `spans`.
+  // Reads an object or an array. An array of scalars gives its first element, as for a header's
+  // values. An array of objects is read only if it holds errors or `spans`.
   [[gnu::noinline]] simdjson::error_code WalkNested(ondemand::value& value, char opener,
                                                     const Key& key) {
     if (opener == '{') {
@@ -170,11 +175,11 @@ class JsonReader::Walker {
   Fields& fields_;
   LineBatch batch_;
   ondemand::parser parser_;
-  std::string repaired_;
-  std::string bytes_;
+  std::string repaired_;  // a copy of the line with its invalid bytes replaced
+  std::string bytes_;     // a message that was given as an array of bytes
   KeyTable* keys_ = nullptr;
-  const char* end_ = nullptr;
-  bool has_escapes_ = false;
+  const char* end_ = nullptr;  // of the current line
+  bool has_escapes_ = false;   // whether the current line has a backslash
 };
 
 bool IsValidUtf8(std::string_view text) { return simdjson::validate_utf8(text); }

@@ -11,11 +11,12 @@
 
 namespace throttlewatch {
 
-// With simdjson's validator, which is many times quicker than a loop.
+// Uses simdjson's validator, which is many times faster than a loop over the bytes.
 bool IsValidUtf8(std::string_view text);
 
 class JsonReader {
  public:
+  // kRepaired: the object was read after replacing invalid UTF-8 or raw control characters.
   enum class Outcome { kRead, kRepaired, kInvalid };
 
   JsonReader();

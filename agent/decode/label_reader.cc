@@ -15,7 +15,7 @@ LabelReader::LabelReader(const DecodeOptions& options, KeyTable& keys, LineValue
   for (const auto& [label, value] : options.static_labels) static_labels_.push_back({label, value});
 }
 
-// Where two give one label, the first here wins.
+// If two sources give the same label, the one that is added first wins.
 [[gnu::noinline]] std::span<const LabelView> LabelReader::ReadAll(const UrlParts& url,
                                                                   const Envelope& envelope) {
   labels_.assign(static_labels_.begin(), static_labels_.end());
@@ -42,15 +42,16 @@ uint64_t LabelReader::HashOfRawLabels(const Envelope& envelope) const {
   return hash;
 }
 
+// Adds the labels that the config's `labels` takes from keys of the line, with secrets removed.
 void LabelReader::ReadConfigured() {
   size_t index = 0;
   for (const auto& [name, key] : options_.labels) {
     if (const FieldValue* value = values_.fields().Extra(keys_[index])) {
-      std::string& room = configured_[index];
-      const std::string_view text = name == kKeyIdLabel ? ShownKeyId(value->text, room)
+      std::string& buffer = configured_[index];
+      const std::string_view text = name == kKeyIdLabel ? ShownKeyId(value->text, buffer)
                                     : value->text.starts_with('/')
-                                        ? UrlLabel(SplitUrl(value->text), room)
-                                        : Scrub(value->text, room);
+                                        ? UrlLabel(SplitUrl(value->text), buffer)
+                                        : Scrub(value->text, buffer);
       AddUnlessThere(name, values_.Label(text, *value->key));
     }
     ++index;
@@ -68,6 +69,7 @@ std::string_view LabelReader::Model(const UrlParts& url) {
   if (!named.empty()) return Scrub(named, model_);
   const std::string_view in_path = ModelInPath(url.path);
   if (HasToken(in_path) || IsMarked(in_path)) return {};
+  // Bedrock's model ids contain a colon, which is percent-encoded in the URL.
   if (!Contains(in_path, "%3A")) return in_path;
   model_ = in_path;
   boost::replace_all(model_, "%3A", ":");

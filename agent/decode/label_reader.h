@@ -17,27 +17,29 @@ namespace throttlewatch {
 
 class LabelReader {
  public:
-  // All but `keys` must outlive it.
+  // All the arguments but `keys` must outlive it.
   LabelReader(const DecodeOptions& options, KeyTable& keys, LineValues& values);
 
-  // The labels of the line that `values` has in hand, in order of name. They last until the next
-  // call. `url` is what the line says was called, and may be empty.
+  // Returns the labels of the current line of `values`, sorted by name. They last until the next
+  // call. `url` is the URL that was called, and may be empty.
   std::span<const LabelView> Read(const UrlParts& url, const Envelope& envelope) {
     const bool has_none = options_.labels.empty() && url.host.empty() && url.path.empty() &&
                           !values_.fields().HasAny(Field::kProvider, Field::kModel, Field::kKeyId);
     return has_none ? ReadFixed(envelope) : ReadAll(url, envelope);
   }
 
-  // Only those that all the log's lines have. Queues and caches have these too.
+  // Returns only the labels that do not depend on the line's fields: the static labels and the
+  // namespace. Queue and cache events have just these.
   std::span<const LabelView> ReadFixed(const Envelope& envelope) {
     return envelope.kubernetes_namespace.empty() ? static_labels_ : WithNamespace(envelope);
   }
 
-  // Stands for all that Read takes from anywhere but a field or the URL.
+  // A hash of the inputs to Read other than the fields and the URL: the namespace and the values of
+  // the configured labels. It is part of the TargetCache's key.
   uint64_t HashOfRawLabels(const Envelope& envelope) const;
 
  private:
-  static constexpr size_t kBuiltInLabels = 4;
+  static constexpr size_t kBuiltInLabels = 4;  // namespace, key_id, model and provider
 
   std::span<const LabelView> ReadAll(const UrlParts& url, const Envelope& envelope);
   std::span<const LabelView> WithNamespace(const Envelope& envelope);
@@ -53,6 +55,7 @@ class LabelReader {
   std::vector<ExtraKey> keys_;  // in the order of the options' labels
 
   boost::container::static_vector<LabelView, 2 * kMaxLabels + kBuiltInLabels> labels_;
+  // Storage for label values that differ from the text in the line.
   std::array<std::string, kMaxLabels> configured_;
   std::string provider_;
   std::string model_;

@@ -1,6 +1,7 @@
-// Has simdjson index several lines in one go, which takes two thirds of the time of one by one.
-// It only offers documents: simdjson splits on brackets and not on newlines, and one bad byte
-// spoils a batch, so whatever fails here is parsed again alone. One thread; kBatchBytes bounds it.
+// Lets simdjson index several JSON lines in one pass, which takes two thirds of the time of
+// indexing them one by one. This is only an optimisation. simdjson separates documents by brackets
+// and not by newlines, and one bad byte fails a whole batch, so the caller must parse a line by
+// itself whenever the batch fails. One thread; a batch is at most kBatchBytes.
 #pragma once
 
 // With threads, each batch would allocate a worker that is never used.
@@ -16,12 +17,14 @@ namespace throttlewatch {
 
 class LineBatch {
  public:
+  // Sets the block of lines that batches are taken from. It must not change until the next call.
   void Expect(std::string_view bytes) {
     untried_ = bytes;
     Abandon();
   }
 
-  // The document that begins where `line` does, or null.
+  // Returns the indexed document that begins where `line` does, starting a new batch if necessary.
+  // Returns null if the line must be parsed by itself.
   simdjson::ondemand::document* DocumentOf(std::string_view line) {
     if (!batch_.empty()) {
       ++at_;
@@ -35,16 +38,17 @@ class LineBatch {
   // Whether there is a backslash anywhere in the batch.
   bool has_escapes() const { return has_escapes_; }
 
-  // The end of what was indexed together with `line`.
+  // The end of the current batch, or of `line` if there is no batch.
   const char* EndAfter(std::string_view line) const {
     return batch_.empty() ? line.end() : batch_.end();
   }
 
  private:
-  // With its index, it fits the fastest cache.
+  // A batch of this size and its index fit in the L1 cache.
   static constexpr size_t kBatchBytes = 8192;
 
-  // No byte is tried twice, so a log of bad lines costs at most one more pass.
+  // Starts a batch at `line`, if that begins a line of the block and more lines follow it. No byte
+  // is put in a second batch, so a log full of bad lines costs at most one extra pass.
   bool Start(std::string_view line) {
     const size_t skipped = OffsetIn(untried_, line);
     if (skipped >= untried_.size() || (skipped > 0 && untried_[skipped - 1] != '\n')) return false;
@@ -63,6 +67,7 @@ class LineBatch {
     return true;
   }
 
+  // Returns the batch's current document if it begins at `line`. Otherwise it abandons the batch.
   simdjson::ondemand::document* Current(std::string_view line) {
     simdjson::ondemand::document_reference reference;
     if (at_ != stream_.end() && (*at_).get(reference) == simdjson::SUCCESS &&
@@ -73,8 +78,8 @@ class LineBatch {
     return nullptr;
   }
 
-  std::string_view untried_;
-  std::string_view batch_;  // empty when there is none
+  std::string_view untried_;  // the rest of the block, which no batch has covered
+  std::string_view batch_;    // empty when there is none
   bool has_escapes_ = false;
   simdjson::ondemand::parser parser_;
   simdjson::ondemand::document_stream stream_;

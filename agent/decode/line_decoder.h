@@ -1,7 +1,14 @@
-// The one way from a line to events. It has three steps: take off envelopes until a record is left,
-// read the record's fields, and have the EventBuilder decide what they mean. An envelope may itself
-// be JSON, as Docker's is, so the first two steps repeat for each layer. Ingest thread only. A
-// decoder holds at most three unfinished records.
+// The entry point of decode/: it turns lines into events. There are three steps: remove envelopes
+// until a record is left, read the record's fields, and have the EventBuilder decide what they
+// mean. An envelope may itself be JSON, as Docker's is, so the first two steps repeat
+// for each layer:
+//
+//   {"log":"INFO called api=chat status=429\n","stream":"stdout"}    layer 0: Docker's envelope
+//   INFO called api=chat status=429                                  layer 1: the record
+//
+// Each file or other source has its own LineDecoder, because a record may span lines. A decoder
+// holds unfinished records for at most three channels: the input's own lines, and a container's
+// standard output and standard error. Ingest thread only.
 #pragma once
 
 #include <array>
@@ -34,13 +41,13 @@ class Dialect {
  private:
   friend class LineDecoder;
 
-  // Docker's log of a journal of a JSON line is as deep as real wrappers go.
+  // The deepest nesting seen in practice is a JSON line in a journal entry in Docker's log.
   static constexpr size_t kMaxDepth = 3;
 
   // An inner layer has views into the outer ones, so each depth has its own memory.
   struct Layer {
     JsonReader json;
-    std::string cleaned;
+    std::string cleaned;  // the layer's text after Clean, if that changed it
   };
 
   DecodeOptions options_;
@@ -59,41 +66,45 @@ class LineDecoder {
   LineDecoder(const LineDecoder&) = delete;
   LineDecoder& operator=(const LineDecoder&) = delete;
 
-  // Between these two, every line lies in `block`, which stays as it is. That lets the decoder
-  // index and search many lines at once, and changes no result.
+  // Every line passed between these two calls must lie within `block`, which must not change. That
+  // lets the decoder index and search many lines at once. It affects speed only, not results.
   void StartBlock(std::string_view block);
   void EndBlock();
 
   // `line` must be padded (kLinePadding).
   void Decode(std::string_view line);
 
-  // Within a block, call it first. If the line can only be ignored, it says why, and the line needs
-  // no Decode. It does not tell the listener.
+  // A fast path to try before Decode, only within a block. If the line is certain to be ignored, it
+  // returns the cause and Decode must be skipped. The listener is not told, so the
+  // caller counts it.
   std::optional<Cause> PassOver(std::string_view line) {
     if (line.ends_with('}') || unfinished()) return std::nullopt;
     return dialect_->filter_.PassOver(line, streams_);
   }
 
-  // Throws BadExport, and then has counted nothing. `depth` is how many JSON envelopes it was in.
+  // Decodes an OTLP export. If it throws BadExport, nothing has been counted. `depth` is the number
+  // of JSON envelopes around the export.
   void DecodeExport(const OtlpExport& given, uint8_t depth = 0);
 
-  // Counts the spans that await their parents: see ExportDecoder.
+  // Counts the spans that are being held for their parent span (see ExportDecoder): either those
+  // that have waited too long, or all of them.
   enum class Held { kOverdue, kAll };
   void ReleaseSpans(Held which);
 
-  // Whether it holds part of a record, or such a span.
+  // Whether the decoder holds part of a record, or a span that is waiting for its parent.
   bool unfinished() const { return unfinished_; }
 
-  // Gives up on an unfinished object, and if `at_end`, on a container's parts too.
+  // Counts all held spans, and reports an unfinished JSON object as broken. If `at_end`, it also
+  // decodes the parts that it has of a container's split line.
   void Flush(bool at_end);
 
-  // Whether `line` has an object that closes.
+  // Whether `line` ends with a closing bracket, and the first JSON object in it is complete.
   static bool HasWholeObject(std::string_view line);
 
   void SetNames(LogNames names);
   const LogNames& names() const { return names_; }
 
-  // For a changed config. Unfinished records stay.
+  // Switches to the options of a reloaded config. Unfinished records are kept.
   void SetDialect(Dialect& dialect) { dialect_ = &dialect; }
 
  private:
@@ -114,8 +125,8 @@ class LineDecoder {
     std::string_view text;
     Channel* channel = nullptr;
     Envelope envelope;
-    const Fields* outer = nullptr;
-    uint8_t depth = 0;  // how many JSON envelopes it was inside
+    const Fields* outer = nullptr;  // of the JSON envelope that `text` came from
+    uint8_t depth = 0;              // how many JSON envelopes it was inside
     Shape shape = Shape::kLine;
   };
 
@@ -126,13 +137,16 @@ class LineDecoder {
     PartJoiner parts;
     ObjectSplitter objects;
     TextStream text;
-    // What is left of a line that holds several objects, or part of one.
+    // The unread rest of a line that holds several objects, or part of one. Its `channel` is null
+    // if there is no such line. See StartList.
     Payload listed;
     size_t listed_indent = 0;
-    bool listed_broken = false;
+    bool listed_broken = false;  // some of that line was invalid; reported once, at its end
   };
 
-  // What a step leaves to do: nothing, or to go on with the payload, which is now the inner layer.
+  // What to do after a step. kDone: the payload is finished. kInnerLayer: the payload has been
+  // replaced by its content, which must be decoded next. kNotAnObject: the text is not valid JSON,
+  // so it must be read in another way.
   enum class Next { kDone, kInnerLayer, kNotAnObject };
 
   void DecodeAll(Payload& payload);
@@ -144,24 +158,25 @@ class LineDecoder {
   Next DecodeText(Payload& payload);
   Next DecodeProse(Payload& payload);
   Next DecodeObject(Payload& payload, std::string_view object, const TextLine* line);
-  void DecodeWords(Payload& payload, TextLine& line, Cause if_nothing);
+  void DecodeWords(Payload& payload, TextLine& line, Cause fallback_cause);
   Next Unwrap(Payload& payload, const Fields& wrapper);
   Next JoinPart(Payload& payload, const ContainerPart& part);
   Next StartList(const Payload& payload);
   bool TakeListedObject(Payload& payload);
   std::string_view Clean(std::string_view text, size_t depth);
-  void Conclude(Cause cause, std::string_view format = {}) {
+  // Tells the listener what became of a record, or gives it a remark.
+  void ReportCause(Cause cause, std::string_view format = {}) {
     listener_.OnCause(cause, {.format = format});
   }
 
   Dialect* dialect_;
   DecodeListener& listener_;
   LogNames names_;
-  Envelope of_log_;  // what every line starts with: views of `names_`
-  Channel own_;
+  Envelope log_envelope_;           // the initial envelope of every line; views of `names_`
+  Channel input_;                   // the input's own lines
   std::array<Channel, 2> outputs_;  // standard output and standard error
-  LineFilter::Streams streams_{&own_.text, &outputs_[0].text, &outputs_[1].text};
-  int open_lists_ = 0;
+  LineFilter::Streams streams_{&input_.text, &outputs_[0].text, &outputs_[1].text};
+  int open_lists_ = 0;  // lines that StartList has queued and that are not yet finished
   bool unfinished_ = false;
   std::unique_ptr<Exports, ExportsDeleter> exports_;  // made for the first export
 };

@@ -5,12 +5,13 @@
 
 namespace throttlewatch {
 
+// Passes the records from an ExportDecoder to the same EventBuilder and listener as lines go to.
 class LineDecoder::Exports final : public ExportDecoder::Target {
  public:
   explicit Exports(LineDecoder& lines) : lines_(lines) {}
 
   KeyTable& keys() override { return lines_.dialect_->keys_; }
-  void OnIgnored(Cause cause) override { lines_.Conclude(cause); }
+  void OnIgnored(Cause cause) override { lines_.ReportCause(cause); }
   void OnSpan(Fields& fields) override {
     Finish(Build({.fields = fields, .envelope = {}, .stream = stream_, .is_span = true}), fields);
   }
@@ -24,9 +25,11 @@ class LineDecoder::Exports final : public ExportDecoder::Target {
            fields);
   }
 
-  // Its body may be a whole line of a log that a collector has read.
+  // A log record is first read by its attributes. If they give no event, its body is decoded as a
+  // line, since it may be one that a collector read from a file.
   void OnLogRecord(Fields& fields) override {
-    // A service sends all its logs, those of the requests that it served too.
+    // A service exports all its logs, including its access log, so a record must say
+    // what it called.
     Payload payload{.channel = lines_.outputs_.data(),
                     .envelope = {.needs_target = true},
                     .depth = depth,
@@ -52,11 +55,11 @@ class LineDecoder::Exports final : public ExportDecoder::Target {
   Cause Build(const Record& record) {
     return lines_.dialect_->builder_.Build(record, lines_.listener_);
   }
-  void Finish(Cause cause, const Fields& fields) { lines_.Conclude(cause, fields.format); }
+  void Finish(Cause cause, const Fields& fields) { lines_.ReportCause(cause, fields.format); }
 
   LineDecoder& lines_;
   TextStream stream_;
-  std::string line_;
+  std::string line_;  // a padded copy of the body
 };
 
 void LineDecoder::ExportsDeleter::operator()(Exports* exports) const { delete exports; }
@@ -72,7 +75,7 @@ LineDecoder::Next LineDecoder::DecodeExportInLine(const Payload& payload, std::s
   try {
     DecodeExport({object}, payload.depth);
   } catch (const BadExport&) {
-    Conclude(Cause::kBrokenJson);
+    ReportCause(Cause::kBrokenJson);
   }
   return Next::kDone;
 }

@@ -6,8 +6,9 @@
 namespace throttlewatch {
 namespace {
 
-// Whether the decoder would take the line for anything but prose, by how it begins or ends.
-bool HasOddEnds(std::string_view line) {
+// Whether the start or the end of a line shows that the decoder may treat it as something other
+// than ordinary prose: a blank line, JSON, another encoding, or the start of a Python traceback.
+bool MayNotBeProse(std::string_view line) {
   const std::string_view text = Trim(line);
   return text.empty() || text.ends_with('}') || text.starts_with(kByteOrderMark) || IsUtf16(text) ||
          ObjectSplitter::Starts(text) || TextStream::BeginsTraceback(text);
@@ -35,24 +36,25 @@ std::optional<Cause> LineFilter::PassOver(std::string_view line, const Streams& 
   if (part && !part->last) return std::nullopt;
   const size_t stream = !part ? 0 : part->standard_error ? 2 : 1;
   if (streams[stream]->in_traceback()) return std::nullopt;
-  const std::optional<Cause> cause = CauseIfEmpty(part ? part->text : line);
+  const std::optional<Cause> cause = CauseIfIrrelevant(part ? part->text : line);
   if (cause) {
-    passed_[stream].push_back(line);
+    skipped_[stream].push_back(line);
     is_behind_ = true;
   }
   return cause;
 }
 
-inline std::optional<Cause> LineFilter::CauseIfEmpty(std::string_view line) {
-  if (HasOddEnds(line) || classifier_.formats().LineMightMatter(line)) return std::nullopt;
-  // A colour code may stand in the middle of a word.
+inline std::optional<Cause> LineFilter::CauseIfIrrelevant(std::string_view line) {
+  if (MayNotBeProse(line) || classifier_.formats().LineMightMatter(line)) return std::nullopt;
+  // A colour code in the middle of a word would have hidden that word from the search.
   if (escapes_.IsIn(line)) return std::nullopt;
   if (braces_.IsIn(line) && FindObject(line) != std::string_view::npos) return std::nullopt;
-  return equals_signs_.IsIn(line) ? CauseIfPairsAreEmpty(line) : Cause::kPlainText;
+  return equals_signs_.IsIn(line) ? CauseIfPairsAreIrrelevant(line) : Cause::kPlainText;
 }
 
-std::optional<Cause> LineFilter::CauseIfPairsAreEmpty(std::string_view line) {
-  // A value is unescaped before it is searched, and may then have a word that the line has not.
+std::optional<Cause> LineFilter::CauseIfPairsAreIrrelevant(std::string_view line) {
+  // The decoder unescapes values before it searches them, which may reveal a word that the search
+  // of the raw line missed.
   if (backslashes_.IsIn(line)) return std::nullopt;
   Envelope envelope;
   keys_.ForgetIfFull();
@@ -63,27 +65,28 @@ std::optional<Cause> LineFilter::CauseIfPairsAreEmpty(std::string_view line) {
 
 void LineFilter::CatchUp(const Streams& streams) {
   for (size_t stream = 0; stream < streams.size(); ++stream) {
-    CatchUp(*streams[stream], passed_[stream]);
-    passed_[stream].clear();
+    CatchUp(*streams[stream], skipped_[stream]);
+    skipped_[stream].clear();
   }
   is_behind_ = false;
 }
 
-// Goes back until it has met both a line that begins afresh and a line with a time, since nothing
-// before those can matter. That is usually the very last line.
-void LineFilter::CatchUp(TextStream& stream, const std::vector<std::string_view>& passed) {
+// Replays as few lines as possible. It walks backwards until it has seen both a line that resets
+// the stream (BeginsAfresh) and a line with a timestamp, since nothing earlier can affect the
+// stream. Usually the last line is both.
+void LineFilter::CatchUp(TextStream& stream, const std::vector<std::string_view>& skipped) {
   bool has_start = false;
   bool has_time = false;
-  for (auto line = passed.rbegin(); line != passed.rend() && !(has_start && has_time); ++line) {
+  for (auto line = skipped.rbegin(); line != skipped.rend() && !(has_start && has_time); ++line) {
     Envelope envelope;
     const std::optional<ContainerPart> part = ParseCri(*line, envelope);
     const OwnText own = ReadOwnText(part ? part->text : *line, envelope);
     if (has_start && own.time.empty()) continue;
-    to_show_.push_back(own);
+    to_replay_.push_back(own);
     has_start = has_start || TextStream::BeginsAfresh(own);
     has_time = has_time || !own.time.empty();
   }
-  for (; !to_show_.empty(); to_show_.pop_back()) stream.Next(to_show_.back());
+  for (; !to_replay_.empty(); to_replay_.pop_back()) stream.Next(to_replay_.back());
 }
 
 }  // namespace throttlewatch

@@ -1,11 +1,12 @@
-// Passes over lines of text that hold nothing for us, which on most hosts is nearly all of them. A
-// line is passed over only if decoding it could do nothing but count it as ignored: it has no JSON,
-// no word that a format or a refusal needs, and no `key=value` pair that could make it count.
+// A fast path that skips irrelevant lines of text, which on most hosts are nearly all the lines. A
+// line is skipped only if decoding it would certainly count it as ignored: it has no JSON, no word
+// that a format or a refusal needs, and no `key=value` pair that could make it count.
 //
-// Such a line still affects how the next one is read, since it may begin a stack trace or give the
-// latest time. So the filter keeps a list of them, and CatchUp shows the last few to their stream.
+// A skipped line can still affect how later lines are read, because it may begin a multi-line
+// message or give the latest timestamp. So the filter remembers the skipped lines, and CatchUp
+// replays the last few to their TextStream before another line is decoded.
 //
-// Ingest thread only. It holds a view of each line of one block.
+// Ingest thread only. It holds at most one view for each line of a block.
 #pragma once
 
 #include <array>
@@ -24,17 +25,18 @@ class LineFilter {
   // The log's own lines, and those of a container's standard output and standard error.
   using Streams = std::array<TextStream*, 3>;
 
-  // All three must outlive it.
+  // The arguments must outlive the filter.
   LineFilter(KeyTable& keys, LogfmtReader& logfmt, Classifier& classifier)
       : keys_(keys), logfmt_(logfmt), classifier_(classifier) {}
 
-  // The next lines lie in `block`, in order.
+  // Declares that the next lines lie in `block`, and will be passed in order.
   void Expect(std::string_view block);
 
-  // Why the line is ignored, or nothing if it must be decoded. It must be padded (kLinePadding),
-  // and stay as it is until CatchUp. The decoder must hold no unfinished record.
+  // Returns why the line is ignored, or nothing if it must be decoded. The line must be padded
+  // (kLinePadding) and stay unchanged until CatchUp. The decoder must hold no unfinished record.
   std::optional<Cause> PassOver(std::string_view line, const Streams& streams);
 
+  // Whether any line has been skipped since the last CatchUp.
   bool is_behind() const { return is_behind_; }
 
   // Leaves the streams as they would be if the lines that were passed over had been decoded.
@@ -60,9 +62,9 @@ class LineFilter {
     const char* end_ = nullptr;
   };
 
-  std::optional<Cause> CauseIfEmpty(std::string_view line);
-  std::optional<Cause> CauseIfPairsAreEmpty(std::string_view line);
-  void CatchUp(TextStream& stream, const std::vector<std::string_view>& passed);
+  std::optional<Cause> CauseIfIrrelevant(std::string_view line);
+  std::optional<Cause> CauseIfPairsAreIrrelevant(std::string_view line);
+  void CatchUp(TextStream& stream, const std::vector<std::string_view>& skipped);
 
   KeyTable& keys_;
   LogfmtReader& logfmt_;
@@ -71,9 +73,9 @@ class LineFilter {
   ByteFinder braces_{'{'};
   ByteFinder equals_signs_{'='};
   ByteFinder backslashes_{'\\'};
-  std::array<std::vector<std::string_view>, std::tuple_size_v<Streams>> passed_;
+  std::array<std::vector<std::string_view>, std::tuple_size_v<Streams>> skipped_;
   bool is_behind_ = false;
-  std::vector<OwnText> to_show_;
+  std::vector<OwnText> to_replay_;  // scratch space for CatchUp
 };
 
 }  // namespace throttlewatch

@@ -1,8 +1,11 @@
 #include "decode/line_values.h"
 
+#include <cassert>
+
 namespace throttlewatch {
 
 double LineValues::Span(Field field, bool bare_is_seconds, Cause no_unit) {
+  assert(fields_->Has(field));
   const FieldValue& value = (*fields_)[field];
   double seconds = kUnknown;
   if (const double number = ParseReal(value.text); Known(number)) {
@@ -27,7 +30,7 @@ double LineValues::Span(Field field, bool bare_is_seconds, Cause no_unit) {
   if (remarks_.size() < remarks_.capacity()) remarks_.push_back({cause, KeyOf(field)});
 }
 
-// As the log spells it, or if the line lacks it, as we do.
+// The field's key as the log spells it, or our name for the field if the line lacks it.
 std::string_view LineValues::KeyOf(Field field) const {
   return fields_->Has(field) ? (*fields_)[field].key->path : FieldName(field);
 }

@@ -1,5 +1,6 @@
-// One line's fields as labels, amounts and spans, and the remarks on those that could not be read.
-// Ingest thread only; fixed memory.
+// Converts the current line's fields from text into labels, amounts and durations. It marks the
+// fields that were used, for `check` to show, and collects remarks (warnings) about values that
+// cannot be read. Ingest thread only; fixed memory.
 #pragma once
 
 #include <boost/container/static_vector.hpp>
@@ -13,7 +14,7 @@
 
 namespace throttlewatch {
 
-// Anything larger is a mistake, and would swamp a histogram's sum for good.
+// Larger values are rejected as mistakes. One of them would dominate a histogram's sum for good.
 inline constexpr double kMaxAmount = 1e18;
 inline constexpr double kMaxSpanSeconds = 400 * 86400.0;
 
@@ -33,13 +34,13 @@ class LineValues {
 
   const Fields& fields() const { return *fields_; }
 
-  // The text of a field that the event takes as it is. Like Amount and Span, it marks it as used.
+  // Returns a field's text, or empty, and marks the field as used.
   std::string_view Take(Field field) {
     fields_->MarkUsed(field);
     return fields_->Text(field);
   }
 
-  // `field` is the one to name if the text is too long.
+  // Returns `text`, cut to the label size limit. A cut adds a remark that names `field` or `key`.
   std::string_view Label(std::string_view text, Field field) {
     return text.size() > max_label_bytes_ ? Cut(text, KeyOf(field)) : text;
   }
@@ -47,7 +48,8 @@ class LineValues {
     return text.size() > max_label_bytes_ ? Cut(text, key.path) : text;
   }
 
-  // A negative number is a provider's way to say "unknown", and no fault of the log's.
+  // Returns a field as a number, or kUnknown. A value that is not a number or is too large adds a
+  // remark. A negative one does not, because providers use -1 to mean "unknown".
   double Amount(Field field) {
     if (!fields_->Has(field)) return kUnknown;
     const double number = ParseReal((*fields_)[field].text);
@@ -59,20 +61,26 @@ class LineValues {
     return number >= 0 ? number : kUnknown;
   }
 
-  // Seconds. Only for a field that the line has.
+  // Returns a duration in seconds, or kUnknown. The line must have the field. The unit comes from
+  // the value ("31ms") or from the key. A number with neither is taken for seconds if
+  // `bare_is_seconds`, and otherwise adds the remark `no_unit`.
   double Span(Field field, bool bare_is_seconds, Cause no_unit);
 
-  // Remarks wait until the line is known to count: an ignored line's fields are nobody's concern.
+  // Adds a remark. Remarks are reported only if the line is counted, since a bad value in an
+  // ignored line does not matter.
   void Remark(Cause cause, Field field);
   std::span<const KeyRemark> remarks() const { return {remarks_.data(), remarks_.size()}; }
 
  private:
+  // Remarks on one line beyond this many are dropped, so that the list needs no allocation.
+  static constexpr size_t kMostRemarks = 16;
+
   std::string_view KeyOf(Field field) const;
   std::string_view Cut(std::string_view text, std::string_view key);
 
   size_t max_label_bytes_;
   Fields* fields_ = nullptr;
-  boost::container::static_vector<KeyRemark, 16> remarks_;
+  boost::container::static_vector<KeyRemark, kMostRemarks> remarks_;
 };
 
 }  // namespace throttlewatch

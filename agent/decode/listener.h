@@ -1,4 +1,5 @@
-// What the decoder tells its user, on the thread that gave it the line.
+// The interface through which the decoder reports events and the outcome of each record. It is
+// called on the thread that gave the decoder the line.
 #pragma once
 
 #include <string_view>
@@ -10,17 +11,17 @@ namespace throttlewatch {
 
 class Fields;
 
-// Either may be empty. Neither is ever a value from the log.
+// Context for a cause. Either member may be empty, and neither ever holds a value from the log.
 struct CauseDetail {
-  std::string_view key;     // that a remark is about
-  std::string_view format;  // that read the record
+  std::string_view key;     // the key that a remark is about
+  std::string_view format;  // the name of the format that matched the record
 };
 
 class DecodeListener {
  public:
   virtual ~DecodeListener() = default;
 
-  // A line gives no event, one, or for a proxy's retries several.
+  // Called for each event. A record has at most one, unless it lists several tries by a proxy.
   virtual void OnEvent(const Event& event, const Fields& fields) = 0;
 
   // Once for each record, after its events, and once for each remark.

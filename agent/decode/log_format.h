@@ -1,5 +1,6 @@
-// What is known about one tool's lines: how to recognise them, and where their fields are. The
-// built-in formats and the user's are the same data; config/ reads both from YAML. Plain data.
+// Describes one tool's log lines: how to recognise them, and where their fields are. The built-in
+// formats and the user's have the same form, and config/ reads both from YAML. The keys are
+// explained in docs/custom-formats.md. Plain data.
 #pragma once
 
 #include <map>
@@ -13,7 +14,7 @@
 
 namespace throttlewatch {
 
-// Lines, and what reading them must count.
+// A test of a format: one or more example lines, and the counts that they must produce.
 struct FormatSample {
   std::string line;
   std::optional<uint64_t> requests;
@@ -24,7 +25,8 @@ struct FormatSample {
 };
 
 struct LogFormat {
-  // Both of these log every attempt, so the ratio is known even if all of them are refused.
+  // Libraries and proxies log every attempt, so a caller's ratio is known from their lines even if
+  // every attempt is refused.
   enum class Writer { kAnyone, kLibrary, kProxy };
 
   std::string name;
@@ -35,16 +37,16 @@ struct LogFormat {
   std::string match_in;  // the key whose value `match` is tried on; empty for the message
   std::string contains;  // text that every match has in it, which is quicker to search for
   std::map<std::string, std::string> when;    // key to pattern, as in an `ignore` rule
-  std::map<std::string, std::string> unless;  // any one of these rules the format out
+  std::map<std::string, std::string> unless;  // the same, but any match rules the format out
 
-  // What it then gives. `set` comes first, and `fields` and the pattern's groups replace it.
-  std::map<Field, std::string> set;
-  std::map<Field, std::string> fields;
-  std::vector<std::pair<int, Field>> groups;
-  std::map<Field, double> units;
+  // The fields that a matching line gets. Where they overlap, the later of these three wins.
+  std::map<Field, std::string> set;           // constant values
+  std::map<Field, std::string> fields;        // the key to take each value from
+  std::vector<std::pair<int, Field>> groups;  // the pattern's named groups, by ascending number
+  std::map<Field, double> units;              // seconds in the unit of each field
   Writer written_by = Writer::kAnyone;
   bool ignore = false;
-  bool repeats = false;  // it can show that an earlier line was a refusal, but never counts itself
+  bool repeats = false;  // the line may show that an earlier attempt was refused, but is not one
   bool hold = false;     // the line is only the start of a record, which a later line completes
 
   std::vector<FormatSample> samples;

@@ -19,7 +19,7 @@ bool IsKey(std::string_view text) {
   });
 }
 
-// Removes a quoted string, or else the characters up to a blank or one of `kEnds`.
+// Takes the next token from `text`: a quoted string, or everything up to a blank or one of `kEnds`.
 template <char... kEnds>
 LogfmtToken TakeToken(std::string_view& text) {
   if (!text.starts_with('"')) {
@@ -28,6 +28,7 @@ LogfmtToken TakeToken(std::string_view& text) {
     return {bare};
   }
   size_t end = std::min(text.find('"', 1), text.size());
+  // The first quote found may be escaped. Only then is the string scanned character by character.
   if (text[end - 1] == '\\') {
     for (end = 1; end < text.size() && text[end] != '"';) end += text[end] == '\\' ? 2 : 1;
   }
@@ -36,7 +37,7 @@ LogfmtToken TakeToken(std::string_view& text) {
   return {inside, true};
 }
 
-// Removes the words before the first that has "=" or a quote in it, since they cannot be pairs.
+// Skips ahead to the first word that contains "=" or a quote, since no earlier word can be a pair.
 void SkipProse(std::string_view& text) {
   const char* start = FindAnyOf<'=', '"'>(text.begin(), text.end());
   while (start != text.begin() && start != text.end() && !IsBlank(start[-1])) --start;
@@ -48,7 +49,8 @@ void SkipProse(std::string_view& text) {
 [[gnu::flatten]] bool LogfmtReader::Read(std::string_view text, KeyTable& keys) {
   fields_.Clear();
   unescaped_.clear();
-  // Values point into it, so it must not move. Unescaping never makes a text longer.
+  // Fields will hold views of this buffer, so it must not reallocate. The line's size is enough,
+  // because unescaping never makes text longer.
   unescaped_.reserve(text.size());
   bool only_pairs = true;
   const Key* previous = nullptr;

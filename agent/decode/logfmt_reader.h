@@ -12,8 +12,8 @@ namespace throttlewatch {
 
 class LogfmtReader {
  public:
-  // Returns whether the line is logfmt through and through, with no words outside its pairs.
-  // `text` must be padded (kLinePadding).
+  // Returns true if the line is pure logfmt, with no words outside its pairs. `text` must
+  // be padded (kLinePadding).
   bool Read(std::string_view text, KeyTable& keys);
 
   // Valid until the next Read.

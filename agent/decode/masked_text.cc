@@ -32,6 +32,7 @@ const auto& Masks() {
         R"(log: +(?:duration: [^\n]*)?statement:)([^\n]*))",
         RE2::Latin1},
        ' '},
+      // URLs, and then paths, each without the punctuation that may follow it in a sentence.
       {{R"((https?://[^\s"'<>`\\)\]]*[^\s"'<>`\\)\].,:;]))", RE2::Latin1}, '~'},
       {{R"((?:^|[\s"'=(`])/([^\s"'<>`\\)\]]*[^\s"'<>`\\)\].,:;]))", RE2::Latin1}, '~'},
   }};

@@ -1,7 +1,13 @@
-// Gathers what a record says in words, and makes it fit to be searched for a refusal. One thread;
-// it holds at most kMaxBytes, twice.
+// Collects a record's message and error values into one text, and prepares a copy for the refusal
+// patterns to search. The copy is in lower case, with the parts that could mislead blanked out:
+//
+//   original   GET https://a.io/429 failed: Too Many Requests
+//   masked     get ~~~~~~~~~~~~~~~~ failed: too many requests
+//
+// One thread; each of the two copies is limited to about kMaxBytes.
 #pragma once
 
+#include <cassert>
 #include <string>
 #include <string_view>
 
@@ -14,21 +20,22 @@ class MaskedText {
 
   void Clear() { original_.clear(); }
 
-  // Adds a line. `label` may be empty, or say what the text is, as "error: " does.
+  // Appends `label`, `text` and a newline. `label` is empty, or a prefix such as "error: ".
   void Add(std::string_view label, std::string_view text);
 
-  // Call it after the last Add.
+  // Builds the masked copy. Call it after the last Add.
   void Finish();
 
   std::string_view original() const { return original_; }
 
-  // The same text, of the same length, in lower case. Whatever may name an error without telling of
-  // one is masked: a URL becomes "~~~~", a path "/~~~", and stack frames and a user's quoted
-  // content become spaces.
+  // The text in lower case, with every character at its original offset. Parts that may name an
+  // error without reporting one are masked: a URL becomes "~~~~", a path becomes "/~~~", and stack
+  // frames and quoted user content become spaces.
   std::string_view masked() const { return masked_; }
 
   // The part of original() that is at the same place as `part` of masked().
   std::string_view OriginalOf(std::string_view part) const {
+    assert(part.begin() >= masked().begin() && part.end() <= masked().end());
     return original().substr(static_cast<size_t>(part.data() - masked_.data()), part.size());
   }
 

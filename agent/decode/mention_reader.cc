@@ -15,10 +15,12 @@ MentionReader::MentionReader(FormatMatcher& formats) : formats_(formats) {
   own_wait_key_.traits = kOwnWait;
 }
 
+// Calls `visit(label, text)` for each piece of the record that `search` covers.
 template <typename Visit>
 void MentionReader::ForEachText(const Record& record, Search search, const Visit& visit) {
   const TextLine* line = record.text;
-  // The pairs in a line of prose are part of its words already.
+  // In prose, `words` is the whole line, so it already includes the values of
+  // any `key=value` pairs.
   const bool is_prose = line != nullptr && !line->is_logfmt && !line->has_object;
   if (search == Search::kMessageToo) {
     if (line != nullptr) visit("", line->words);
@@ -30,7 +32,8 @@ void MentionReader::ForEachText(const Record& record, Search search, const Visit
   for (const Fields* fields : {&std::as_const(record.fields), record.outer}) {
     if (fields == nullptr) continue;
     for (const FieldValue& error : fields->errors) {
-      // Outside an error object, a numeric `code` is anything from a port to a product.
+      // In a JSON line, a numeric `code` outside an error object could be anything, such
+      // as a product.
       const bool may_be_status = error.key->name != "code" || line != nullptr;
       if (may_be_status || !IsDigit(error.text.front())) visit("error: ", error.text);
     }
@@ -46,11 +49,12 @@ void MentionReader::Gather(const Record& record, Search search) {
 
 [[gnu::noinline]] std::optional<RefusalEvidence> MentionReader::Find(const Record& record,
                                                                      Search search, int status) {
-  bool matters = false;
+  // Masking and the full patterns are slow, so two quick keyword tests come first.
+  bool has_keyword = false;
   ForEachText(record, search, [&](std::string_view /*label*/, std::string_view text) {
-    matters = matters || (formats_.HasRefusalWord(text) && HasRefusalKeyword(text));
+    has_keyword = has_keyword || (formats_.HasRefusalWord(text) && HasRefusalKeyword(text));
   });
-  if (!matters) return std::nullopt;
+  if (!has_keyword) return std::nullopt;
   Gather(record, search);
   return FindRefusal(text_, status);
 }
@@ -65,6 +69,7 @@ void MentionReader::Gather(const Record& record, Search search) {
   const auto fill = [&fields](Field field, std::string_view text, const Key& key) {
     if (!text.empty() && !fields.Has(field)) fields.Set(field, {text, &key});
   };
+  // If the record was found inside the message of a JSON line, that line may say what was called.
   for (const Field field : {Field::kApi, Field::kUrl, Field::kRequestId, Field::kProvider,
                             Field::kModel, Field::kKeyId}) {
     if (naming == Naming::kKeepName || record.outer == nullptr || !record.outer->Has(field))
@@ -81,7 +86,8 @@ void MentionReader::Gather(const Record& record, Search search) {
       fill(details.url.empty() ? Field::kApi : Field::kUrl,
            details.url.empty() ? details.operation : details.url, text_key_);
     }
-    // A record gets neither, or its refusals would have other labels than its successes.
+    // Only a mention takes these from the text. If the record of an attempt did, a caller's
+    // refusals would have different labels from its successes.
     if (!fields.Has(Field::kUrl)) fill(Field::kProvider, details.provider, text_key_);
     fill(Field::kModel, details.model, text_key_);
   }

@@ -1,5 +1,6 @@
-// Searches a record's words and error fields for a refusal, and adds what they say about it to the
-// record's fields. Ingest thread only; fixed memory.
+// Searches a record's message and error fields for a mention of a refusal. If there is one, it can
+// add the details that the text gives, such as the URL and the wait, to the record's fields. Ingest
+// thread only; fixed memory.
 #pragma once
 
 #include <optional>
@@ -15,21 +16,23 @@ class MentionReader {
  public:
   enum class Search { kErrorsOnly, kMessageToo };
 
-  // A record keeps the name that it has, even `unknown`, since its successes have the same one.
+  // Whether the text may supply the api, provider and model. A mention uses kFromText. The record
+  // of an attempt uses kKeepName, even if its name is `unknown`, so that it stays with the same
+  // caller as the successes, which have no error text to be named by.
   enum class Naming { kKeepName, kFromText };
 
   // `formats` must outlive it.
   explicit MentionReader(FormatMatcher& formats);
 
-  // `status` is the one that the record has in a field, or 0.
+  // Returns the evidence of a refusal, if any. `status` is the record's status field, or 0.
   std::optional<RefusalEvidence> Find(const Record& record, Search search, int status);
 
-  // After Find has found a refusal: fills in the wait, the limit and perhaps what was called, where
-  // the text gives them and the record's fields do not. Returns whether it says that the call will
-  // be retried.
+  // Call it after Find has found a refusal. It fills in the wait, the limit and perhaps what was
+  // called, where the text gives them and the record's fields do not. Returns whether the text says
+  // that the call will be retried.
   bool AddDetails(const Record& record, Naming naming);
 
-  // Whether the record gives another cause than a rate limit for gRPC's RESOURCE_EXHAUSTED.
+  // Whether the text shows that gRPC's RESOURCE_EXHAUSTED has a cause other than a rate limit.
   bool ShowsOtherCause(const Record& record);
 
  private:
@@ -39,8 +42,8 @@ class MentionReader {
 
   FormatMatcher& formats_;
   MaskedText text_;
-  Key text_key_;
-  Key own_wait_key_;
+  Key text_key_;      // for the values that were found in the text
+  Key own_wait_key_;  // the same, for a wait that may be the client's own back-off
 };
 
 }  // namespace throttlewatch

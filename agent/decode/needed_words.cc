@@ -18,10 +18,11 @@ bool CanBeSearchedFor(const std::string& word) {
 
 }  // namespace
 
-// RE2 lists the pattern's fixed pieces, and can say whether a text that has only some of them might
-// match. We look for a set of pieces without which no text can match, and prefer long pieces since
-// they are rarer. So each piece in turn, from the shortest, is assumed to be in every text; if a
-// match then becomes possible, that piece is needed.
+// FilteredRE2 lists the literal pieces of a pattern, and can say whether a text that contains only
+// a given subset of them might match. The aim is a set of pieces without which no text can match,
+// and long pieces are preferred because they are rarer. So the pieces are added one at a time,
+// shortest first, to a set that is assumed to be in the text. If adding one makes a match possible,
+// it is taken out again and becomes a needed word.
 std::vector<Word> NeededWords(const std::string& pattern) {
   re2::FilteredRE2 filter(kShortestWord);
   int number = 0;

@@ -1,4 +1,5 @@
-// Works out what to search for before a pattern is worth running. A pure function.
+// Derives literal words from a regular expression, so that a fast search for those words can rule
+// out most lines before the expression is run. A pure function. For example:
 //
 //   HTTP Request: (\S+) (\d{3})    "http request: "
 //   (throttled|limited) by \w+     "throttled by ", "limited by "
@@ -12,7 +13,8 @@
 
 namespace throttlewatch {
 
-// Words of which every match of the RE2 `pattern` has at least one. Empty if there are none.
+// Returns words such that any text that matches the RE2 `pattern` contains at least one of them,
+// ignoring case. Returns an empty list if there is no such set.
 std::vector<Word> NeededWords(const std::string& pattern);
 
 }  // namespace throttlewatch

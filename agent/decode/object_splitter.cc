@@ -1,6 +1,7 @@
 #include "decode/object_splitter.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "common/line_sink.h"
 #include "common/text.h"
@@ -39,15 +40,18 @@ bool ObjectSplitter::Starts(std::string_view line) {
   if (rest.starts_with('{'))
     return rest.size() == 1 || Contains("\"}", Trim(rest.substr(1)).substr(0, 1));
   if (!rest.empty()) return false;
-  return line.size() <= 3 && line != ",";
+  constexpr size_t kLongestPunctuation = 3;  // "[],"; a longer run of brackets is taken for text
+  return line.size() <= kLongestPunctuation && line != ",";
 }
 
 bool ObjectSplitter::Continues(std::string_view line) const {
+  assert(open());
   const size_t indent = Indent(line);
   line.remove_prefix(indent);
   if (line.empty()) return true;
   if (line.front() == '{') return indent > indent_;
   if (Contains("\"}],", line.substr(0, 1))) return true;
+  // An indented element of an array: a number, a nested array, true, false, null or NaN.
   return indent > indent_ && (IsDigit(line.front()) || Contains("[-tfnN", line.substr(0, 1)));
 }
 
@@ -77,9 +81,10 @@ ObjectSplitter::Found ObjectSplitter::Next(std::string_view& line, size_t indent
     Drop();
     return Found::kObject;
   }
-  // A formatter breaks a first line only after one of these.
-  const bool tidy = !first_line || Contains("{[,", taken.substr(taken.size() - 1));
-  if (scanner_.in_string() || !tidy) {
+  // A pretty-printer ends an object's first line with one of these characters, and never breaks a
+  // string. Anything else is a JSON line that was truncated.
+  const bool is_valid_break = !first_line || Contains("{[,", taken.substr(taken.size() - 1));
+  if (scanner_.in_string() || !is_valid_break) {
     Drop();
     return Found::kBroken;
   }

@@ -15,15 +15,16 @@ class PartJoiner {
   bool open() const { return !parts_.empty() || oversized_; }
   bool holds_json() const { return parts_.starts_with('{'); }
 
-  // On kLine, `text` has become the whole line, padded, which lasts until the next call.
+  // Adds one part. If the result is kLine, `text` has been set to the whole line, which is padded
+  // and lasts until the next call.
   Joined Add(std::string_view& text, bool last, size_t max_bytes);
 
-  // Docker ends a line's last part with a newline, but shippers that copy its shape strip that.
-  // Without one, a part is the last unless it is as long as Docker's parts are, or leaves a JSON
-  // object open.
+  // Whether `text` is the last part of a line in Docker's format. Docker ends the last part with a
+  // newline, but log shippers that imitate the format strip it. So a part with no newline is also
+  // the last, unless it is as long as Docker's full parts or it leaves a JSON object open.
   bool IsLastDockerPart(std::string_view text) const;
 
-  // Whether a Docker part is a whole JSON line by itself, so that what is held will never end.
+  // Whether a part is a complete JSON object by itself, and so is not the rest of an earlier line.
   static bool StandsAlone(std::string_view text);
 
  private:

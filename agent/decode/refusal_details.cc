@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <string>
 
 #include "common/text.h"
@@ -11,36 +12,39 @@
 namespace throttlewatch {
 namespace {
 
-// The first group of the first match, whichever alternative it is in.
+// Returns the first non-empty group of the first match, so each alternative can have its own group.
 std::string_view FirstGroup(std::string_view text, const RE2& pattern) {
   std::array<re2::StringPiece, 6> groups;
   const int wanted = pattern.NumberOfCapturingGroups() + 1;
+  assert(static_cast<size_t>(wanted) <= groups.size());
   if (!pattern.Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(), wanted)) return {};
   const auto* found = std::find_if(groups.begin() + 1, groups.begin() + wanted,
                                    [](re2::StringPiece group) { return !group.empty(); });
   return found == groups.begin() + wanted ? "" : std::string_view(found->data(), found->size());
 }
 
-// Providers end their errors with a link to their manual or their billing page.
-bool IsAdvice(std::string_view before, std::string_view url) {
-  static const RE2 kInvitation(
+// Whether `url` is a link to documentation or billing, which providers often add to an error. It is
+// judged by the words before it ("see", "visit") and by the URL itself ("docs.", "/pricing").
+bool IsHelpLink(std::string_view before, std::string_view url) {
+  static const RE2 kWordsBeforeLink(
       R"((?:\b(?:see|visit|check|go to|refer to|read|here|more|info|information|details|help|)"
       R"(upgrading|contact|head to)(?: at| on| to)?|documentation_url|"type")\W*$)",
       RE2::Latin1);
-  static const RE2 kManual(
+  static const RE2 kHelpUrl(
       R"((?i)//(?:docs?|developers?|help|support|learn|console|platform|aka)\.|)"
       R"(/(?:docs?|documentation|help|billing|pricing|settings|problems?)\b|rate-?limit)",
       RE2::Latin1);
-  return RE2::PartialMatch(before, kInvitation) || RE2::PartialMatch(url, kManual);
+  return RE2::PartialMatch(before, kWordsBeforeLink) || RE2::PartialMatch(url, kHelpUrl);
 }
 
+// Returns the first URL that is not such a link. URLs are runs of "~" in the masked text.
 std::string_view FindUrl(const MaskedText& text) {
   const std::string_view masked = text.masked();
   for (size_t start = masked.find('~'); start != std::string_view::npos;) {
     const size_t end = masked.find_first_not_of('~', start);
     const std::string_view url = text.OriginalOf(masked.substr(start, end - start));
     const bool is_url = url.starts_with("http://") || url.starts_with("https://");
-    if (is_url && !IsAdvice(masked.substr(0, start), url)) return url;
+    if (is_url && !IsHelpLink(masked.substr(0, start), url)) return url;
     start = masked.find('~', end);
   }
   return {};
@@ -62,23 +66,26 @@ void FindOperation(std::string_view original, RefusalDetails& details) {
   }
 }
 
+// Finds the wait, and whose it is. "try again in 20s" is the provider's instruction, whereas
+// "retrying in 4s" may be the client's own back-off. If the text has both, the provider's is used.
 void FindWait(const MaskedText& text, RefusalDetails& details) {
   static const std::string kSpan =
       R"((?:\d+(?:\.\d+)? ?(?:ms|milliseconds|seconds?|secs?|minutes?|mins?|hours?|[smh])){1,3}\b)";
-  static const RE2 kTold(
+  static const RE2 kProviderWait(
       R"((?:\b(?:try again|please retry|retry) (?:in|after)|retry[ _-]?(?:delay|after)|)"
       R"(please wait|reset in|wait of)[ "':=\\]*()" +
           kSpan + R"()|retry[ -]after[ "':=\\]*(\d+(?:\.\d+)?)(?:[^\w:/.-]|\.\D))",
       RE2::Latin1);
-  static const RE2 kChosen(
+  static const RE2 kClientWait(
       R"(\b(?:retrying|will retry|sleeping|waiting|backing off)(?: in| after| for)? ()" + kSpan +
           ")",
       RE2::Latin1);
-  const std::string_view told = FirstGroup(text.masked(), kTold);
-  const std::string_view chosen = FirstGroup(text.masked(), kChosen);
-  // "will retry in 6s" has "retry in 6s" in it.
-  details.wait_is_own = !chosen.empty() && (told.empty() || told.data() == chosen.data());
-  details.wait = details.wait_is_own ? chosen : told;
+  const std::string_view provider_wait = FirstGroup(text.masked(), kProviderWait);
+  const std::string_view client_wait = FirstGroup(text.masked(), kClientWait);
+  // "will retry in 6s" matches both patterns at the same place, and is the client's wait.
+  details.wait_is_own =
+      !client_wait.empty() && (provider_wait.empty() || provider_wait.data() == client_wait.data());
+  details.wait = details.wait_is_own ? client_wait : provider_wait;
 }
 
 bool SaysItWillRetry(std::string_view masked) {
@@ -113,6 +120,7 @@ std::string_view FindModel(std::string_view original) {
   return FirstGroup(original, kModel);
 }
 
+// Finds the limit in wordings such as "Limit 30000, Used 29000" and "of 50 requests per minute".
 void FindLimit(const MaskedText& text, RefusalDetails& details) {
   static const RE2 kLimit(
       R"(\blimit:? (\d+)[,.] (?:used|model|requested)|rate limit of (\d+)\b[^,]|)"

@@ -1,4 +1,5 @@
-// What an error's text says about a refusal besides that it happened. Pure functions.
+// Extracts the details of a refusal from an error's text: what was called, how long to wait, the
+// limit, and whether the caller will retry. Pure functions.
 #pragma once
 
 #include <string_view>
@@ -7,12 +8,11 @@
 
 namespace throttlewatch {
 
-// Views that last as long as the MaskedText is not changed. Each is empty if the text does not give
-// it.
+// Each view is empty if the text does not give it, and lasts until the MaskedText changes.
 struct RefusalDetails {
-  std::string_view url;        // that was called, and not a link to the provider's manual
+  std::string_view url;        // the URL that was called, never a link to documentation
   std::string_view operation;  // "PutItem", "chat.postMessage"
-  std::string_view provider;   // a host, where the wording gives the provider away
+  std::string_view provider;   // a host name, if the wording is specific to one provider
   std::string_view request_id;
   std::string_view wait;     // with its unit, or else in seconds
   bool wait_is_own = false;  // "retrying in 4s" may be the client's own choice

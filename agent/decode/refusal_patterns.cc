@@ -100,12 +100,12 @@ std::string NotACall() {
       R"(\b{method} +"?/~*(?: http/[\d.]+)?"?(?: -+>?| =>)? (?:\S+ )?\(?429\b)",
       R"(\b429\b[^\n~]{0,40}\b{method} +"?/)",
       R"(\bmethod={method} (?:uri|path)="?/)",
-      // A server that tells of its own answer: Rails, Django, Flask-Limiter and others.
+      // A server reporting a 429 that it sent: Rails, Django, Flask-Limiter and others.
       R"(\bcompleted 429 |too many requests: /|exceeded at endpoint|limiting requests, excess)",
       R"(\b(?:returning|sending|responding with|replying with|rejecting)(?: [a-z]+){0,3}:? 429\b)",
       // A metric in Prometheus's text format.
       R"(^\w+\{\w+="[^\n]*\} [\d.e+]+\n)",
-      // Someone who asks about it.
+      // A question, such as "why am I rate limited?".
       R"(\b(?:why|how|what)\b[^.!\n]*\?)",
   });
 }

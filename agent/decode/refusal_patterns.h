@@ -1,5 +1,9 @@
-// The vocabulary of refusals, as patterns on MaskedText::masked(). refusal_text.cc says how they
-// are combined. They are compiled when first needed and never change, so any thread may use them.
+// The regular expressions that recognise a refusal in an error's text. They run on
+// MaskedText::masked(), so they are in lower case and "~" stands for a URL or a path. A "sign" is a
+// match that suggests a refusal. A pattern named `..._before` or `..._after` is tried on the text
+// just before or after a sign. refusal_text.cc combines them.
+//
+// They are compiled on first use and never change, so any thread may use them.
 #pragma once
 
 #include <re2/re2.h>
@@ -11,36 +15,37 @@ struct RefusalPatterns {
 
   // The number 429 is a status if the words before it or after it say so.
   RE2 number_429;
-  RE2 status_before;
-  RE2 status_after;
-  // "got 429" is one only if no noun follows, as in "got 429 rows".
+  RE2 status_before;  // "status code 429"
+  RE2 status_after;   // "429 too many requests"
+  // After a verb such as "got", both sides must match: "got 429 from" is a status, but
+  // "got 429 rows" is not.
   RE2 answer_before;
   RE2 answer_after;
   // It is not a status if it is part of a list, a longer number or a measure.
   RE2 other_number_before;
   RE2 other_number_after;
 
-  RE2 phrase;
-  RE2 error_type;
-  RE2 possible_code;
-  RE2 code_before;
-  RE2 resource_exhausted;
-  RE2 other_exhaustion;
-  RE2 masked_url;
-  RE2 page_on_limits;  // on the original text
-  RE2 failure_then_link;
+  RE2 phrase;              // "rate limit exceeded"
+  RE2 error_type;          // "ratelimiterror"
+  RE2 possible_code;       // a word to check with IsThrottlingCode
+  RE2 code_before;         // "error: ", which a short code needs before it
+  RE2 resource_exhausted;  // gRPC's code
+  RE2 other_exhaustion;    // another cause for that code: "larger than", "memory"
+  RE2 masked_url;          // any URL or long path
+  RE2 page_on_limits;      // a URL about rate limits; tried on the original text
+  RE2 failure_then_link;   // "failed: ... see ", before such a URL
 
-  // What stands next to a sign, or in it, and takes its meaning away.
-  RE2 did_not_happen;
-  RE2 denial;
-  RE2 counter_after;
+  // Context that cancels one sign.
+  RE2 did_not_happen;  // before it: "to avoid ", "except "
+  RE2 denial;          // within it: "rate limit not exceeded"
+  RE2 counter_after;   // after it: "_total", "=false"
 
-  // What shows that the whole text is about something else.
-  RE2 not_a_call;
-  RE2 own_limiter;
-  RE2 providers_words;  // which outweigh own_limiter
+  // Context that cancels every sign in the text.
+  RE2 not_a_call;       // a server's access line, a metric or a question
+  RE2 own_limiter;      // the program's own limiter: "client-side throttling"
+  RE2 providers_words;  // "secondary rate limit"; overrides own_limiter
 
-  RE2 other_status;  // its group is the status
+  RE2 other_status;  // any 4xx or 5xx used as a status, captured as group 1
 
  private:
   RefusalPatterns();

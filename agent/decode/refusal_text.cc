@@ -19,7 +19,8 @@ namespace {
 // How much of the text on either side of a sign is looked at, to judge it.
 constexpr size_t kContextBytes = 64;
 
-// Shorter codes, such as SlowDown or rate_limit, are also names of settings and features.
+// A code of this length counts wherever it appears. Shorter ones, such as SlowDown or rate_limit,
+// are also names of settings and features, so they count only where an error's code is expected.
 constexpr size_t kShortestUnmistakableCode = 16;
 
 // One place in the masked text that seems to show a refusal.
@@ -39,7 +40,8 @@ struct Sign {
 
 bool Has(std::string_view text, const RE2& pattern) { return RE2::PartialMatch(text, pattern); }
 
-// The first match of `pattern` that `accept` takes.
+// Returns the first match of `pattern` that `accept` approves, skipping any that follows words such
+// as "avoid" or "not".
 template <typename Accept>
 std::optional<Sign> FirstSign(std::string_view masked, const RE2& pattern, const Accept& accept) {
   re2::StringPiece found;
@@ -51,8 +53,9 @@ std::optional<Sign> FirstSign(std::string_view masked, const RE2& pattern, const
   return std::nullopt;
 }
 
-// Words and codes, unlike a status, may be the name of a counter, a setting or a class.
-bool IsStatement(const Sign& sign) {
+// Whether a phrase or a code states that a refusal happened. It does not if it is the name of a
+// counter or a setting ("rate_limited_total"), or is negated ("rate limit not exceeded").
+bool StatesARefusal(const Sign& sign) {
   const RefusalPatterns& patterns = RefusalPatterns::Get();
   return !Has(sign.After(), patterns.counter_after) && !Has(sign.text, patterns.denial);
 }
@@ -71,11 +74,11 @@ std::optional<Sign> FindStatus(const MaskedText& text) {
 }
 
 std::optional<Sign> FindPhrase(const MaskedText& text) {
-  return FirstSign(text.masked(), RefusalPatterns::Get().phrase, IsStatement);
+  return FirstSign(text.masked(), RefusalPatterns::Get().phrase, StatesARefusal);
 }
 
 std::optional<Sign> FindErrorType(const MaskedText& text) {
-  return FirstSign(text.masked(), RefusalPatterns::Get().error_type, IsStatement);
+  return FirstSign(text.masked(), RefusalPatterns::Get().error_type, StatesARefusal);
 }
 
 std::optional<Sign> FindProviderCode(const MaskedText& text) {
@@ -85,7 +88,7 @@ std::optional<Sign> FindProviderCode(const MaskedText& text) {
     // An uncaught error is printed as "SlowDown: its message".
     const bool names_an_error =
         sign.Before().empty() && IsUpper(code.front()) && sign.After().starts_with(": ");
-    return IsThrottlingCode(code) && IsStatement(sign) &&
+    return IsThrottlingCode(code) && StatesARefusal(sign) &&
            (code.size() >= kShortestUnmistakableCode || names_an_error ||
             Has(sign.Before(), patterns.code_before));
   });
@@ -93,7 +96,7 @@ std::optional<Sign> FindProviderCode(const MaskedText& text) {
 
 std::optional<Sign> FindGrpcCode(const MaskedText& text) {
   return FirstSign(text.masked(), RefusalPatterns::Get().resource_exhausted, [&](const Sign& sign) {
-    return IsStatement(sign) && !ShowsOtherExhaustion(text);
+    return StatesARefusal(sign) && !ShowsOtherExhaustion(text);
   });
 }
 
@@ -106,8 +109,8 @@ std::optional<Sign> FindLinkToLimits(const MaskedText& text) {
   });
 }
 
-// What of a sign is the same each time that one statement prints it. A statement that prints a
-// provider's error prints different codes, but always a code.
+// The part of a sign that goes into the Wording. It is the kind and not the text, because one
+// logging statement prints different codes for different errors, but always prints a code.
 enum class SignKind { kStatus, kCode, kPhrase };
 
 struct SignRule {
@@ -125,7 +128,8 @@ constexpr auto kSignRules = std::to_array<SignRule>({
     {FindLinkToLimits, SignKind::kCode},
 });
 
-// The runs of letters in `text` that are words. One beside a digit is part of a name or an id.
+// Calls `visit` for each word of `text`. A run of letters that touches a digit is skipped, because
+// it is part of a name or an id.
 template <typename Visit>
 void ForEachWord(std::string_view text, const Visit& visit) {
   const auto in_token = [](char c) { return IsLetter(c) || IsDigit(c); };
@@ -136,17 +140,20 @@ void ForEachWord(std::string_view text, const Visit& visit) {
   }
 }
 
+// Computes the Wording of a line from the text before its sign. `words` hashes the first and the
+// last few words. `shape` hashes the log level and the number of words. Both include the sign's
+// kind, and for a phrase its first word.
 Wording WordingOf(const Sign& sign, SignKind kind) {
   // The opening is long enough to get past most loggers' own words, into the message.
   constexpr size_t kOpeningWords = 8;
   constexpr size_t kClosingWords = 3;
-  uint64_t how_shown = static_cast<uint64_t>(kind);
+  uint64_t sign_hash = static_cast<uint64_t>(kind);
   if (kind == SignKind::kPhrase) {
-    how_shown = Hash(sign.text.substr(0, sign.text.find(' ')), how_shown);
+    sign_hash = Hash(sign.text.substr(0, sign.text.find(' ')), sign_hash);
   }
   const std::string_view before(sign.whole.begin(), sign.text.begin());
-  uint64_t words = how_shown;
-  uint64_t shape = how_shown;
+  uint64_t words = sign_hash;
+  uint64_t shape = sign_hash;
   std::array<std::string_view, kClosingWords> closing;
   size_t count = 0;
   ForEachWord(before, [&](std::string_view word) {
@@ -157,7 +164,8 @@ Wording WordingOf(const Sign& sign, SignKind kind) {
   for (size_t i = 0; i < kClosingWords; ++i)
     words = Hash(closing[(count + i) % kClosingWords], words);
 
-  // A structured line gives its message first and then each error value, on lines of their own.
+  // For a structured line, the text has the message and then each error value on its own line. If
+  // the sign is on a later line, the shape also covers that line's word count and the opening word.
   const std::string_view first_line = before.substr(0, before.find('\n'));
   shape = Hash(CountWords(first_line), shape);
   if (first_line.size() < before.size()) {
@@ -169,6 +177,8 @@ Wording WordingOf(const Sign& sign, SignKind kind) {
   return {static_cast<uint16_t>(shape | 1), static_cast<uint16_t>(words)};
 }
 
+// Finds the earliest sign of a rate limit, and then checks that the text as a whole is about a call
+// that a provider refused.
 std::optional<RefusalEvidence> FindRateLimit(const MaskedText& text) {
   const RefusalPatterns& patterns = RefusalPatterns::Get();
   std::optional<Sign> first;
@@ -184,7 +194,8 @@ std::optional<RefusalEvidence> FindRateLimit(const MaskedText& text) {
   if (!first || Has(text.masked(), patterns.not_a_call)) return std::nullopt;
   RefusalEvidence evidence{WordingOf(*first, first_kind), says_429 ? kTooManyRequests : 0};
   if (!says_429) RE2::PartialMatch(text.masked(), patterns.other_status, &evidence.status);
-  // A program's own limiter speaks as a provider does, but has no status or provider to show.
+  // A program's own limiter uses the same words as a provider. So a text that suggests one is
+  // rejected, unless it also has an HTTP status or wording that is typical of a provider.
   const bool shows_provider = evidence.status != 0 || Has(text.masked(), patterns.providers_words);
   if (!shows_provider && Has(text.masked(), patterns.own_limiter)) return std::nullopt;
   return evidence;
@@ -209,13 +220,14 @@ std::optional<RefusalEvidence> FindRefusal(const MaskedText& text, int known_sta
                                        : FindAnyStatus(text);
   const Sign sign{text.masked(), FindOutOfCredit(status, text.masked())};
   const RefusalPatterns& patterns = RefusalPatterns::Get();
-  if (sign.text.empty() || Has(sign.Before(), patterns.did_not_happen) || !IsStatement(sign) ||
+  if (sign.text.empty() || Has(sign.Before(), patterns.did_not_happen) || !StatesARefusal(sign) ||
       Has(text.masked(), patterns.not_a_call)) {
     return evidence;
   }
   if (!evidence) evidence = {WordingOf(sign, SignKind::kCode), status, status == kTooManyRequests};
   evidence->out_of_credit = true;
-  // "You have reached your API usage limits" with a 400 is about money, however it sounds.
+  // An out-of-credit error with a status other than 429 is not a rate limit, even if it is worded
+  // like one, as "You have reached your specified API usage limits" with a 400 is.
   if (status != 0 && status != kTooManyRequests) evidence->rate_limited = false;
   return evidence;
 }

@@ -1,6 +1,5 @@
 // Decides whether an error's text says that a call was refused, for a rate limit or for billing.
-// The rules are about how English and providers word that, and not about any one program. Pure
-// functions.
+// The rules cover general English and providers' wording, not any one program. Pure functions.
 //
 //   Request failed with status code 429         429 used as a status
 //   You have exceeded a secondary rate limit    a phrase
@@ -26,15 +25,17 @@ struct RefusalEvidence {
   bool out_of_credit = false;
 };
 
-// `known_status` is the one that the text's line has in a field, or 0.
+// Returns the evidence if the text reports a rate limit or an account that is out of credit.
+// `known_status` is the status in the line's fields, or 0.
 std::optional<RefusalEvidence> FindRefusal(const MaskedText& text, int known_status);
 
 // Whether a text gives another cause for gRPC's RESOURCE_EXHAUSTED, such as a message's size.
 bool ShowsOtherExhaustion(const MaskedText& text);
 
-// Patterns, to be used without regard to case. One of them matches any text in which FindRefusal
-// could find something, and NeededWords has an answer for each of them.
+// Case-insensitive patterns for prefiltering. Any text in which FindRefusal could find something
+// must match one of them, and NeededWords must return at least one word for each of them.
 std::span<const std::string_view> RefusalKeywords();
+// Whether `text` matches one of those patterns.
 bool HasRefusalKeyword(std::string_view text);
 
 }  // namespace throttlewatch

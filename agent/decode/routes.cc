@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <cassert>
 #include <vector>
 
 #include "common/text.h"
@@ -10,8 +11,9 @@
 namespace throttlewatch {
 namespace {
 
-// A route may begin at any segment, on any host. Of those with one first word, the first that fits
-// is taken. A path may end before the route's last ids.
+// A route may begin at any segment of a path, on any host. Among the routes with the same first
+// word, the first that fits is used, so the specific ones come first. A path still fits if it ends
+// before the route's trailing wildcards.
 constexpr auto kRoutes = std::to_array<std::string_view>({
     // GitHub and Gitea
     "repos/*/*/contents/**",
@@ -80,7 +82,7 @@ constexpr auto kRoutes = std::to_array<std::string_view>({
     "rest/api/*/issue/*",
     "rest/api/*/project/*",
     "username/*",
-    // In any API, what follows one of these is the name of one of them.
+    // In any API, the segment after one of these collections names a member of it.
     "accounts/*",
     "buckets/*",
     "channels/*",
@@ -114,6 +116,7 @@ constexpr auto kRoutes = std::to_array<std::string_view>({
 struct HostRoute {
   std::string_view host;  // `*` stands for any run of characters
   std::string_view route;
+  // The fixed end of `host`, which rules out most hosts before the pattern is tried.
   std::string_view ending = host.substr(host.rfind('*') + 1);
 };
 
@@ -155,6 +158,7 @@ RoutesByFirstWord IndexRoutes() {
   RoutesByFirstWord index;
   for (std::string_view route : kRoutes) {
     const std::string_view first_word = TakeUntil(route, '/');
+    assert(first_word.size() <= kLongestFirstWord);
     index[first_word].push_back(route);
   }
   return index;

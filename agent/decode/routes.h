@@ -1,6 +1,6 @@
-// What is known about the paths of providers' APIs: where they have a name that a customer chose,
-// and where they name a model. An id such as 4711 shows itself, but "octocat" is known to be one
-// only by its place. Pure functions.
+// Known URL routes of providers' APIs, which say where a path has a name that a customer chose and
+// where it has a model. An id such as 4711 can be recognised by its form, but "octocat" in
+// /users/octocat can be recognised as one only by its position. Pure functions.
 #pragma once
 
 #include <string_view>
@@ -11,11 +11,12 @@ namespace throttlewatch {
 inline constexpr std::string_view kIdInRoute = "*";
 inline constexpr std::string_view kRestInRoute = "**";
 
-// The route that a whole path of this host follows, or empty. S3's paths are all "**".
+// Returns the route for a host whose paths have a known layout, or empty. `path` has no leading
+// slash. For example, on S3 every path has the route "**".
 std::string_view RouteOfHost(std::string_view host, std::string_view path);
 
-// What the segments after `segment` are, or empty if that is not known. For "repos" and
-// "ann/app/labels/bug" it is "*/*/labels/*".
+// Returns the route for the rest of a path after `segment`, or empty if none is known. For "repos"
+// and "ann/app/labels/bug" it is "*/*/labels/*".
 std::string_view RouteAfter(std::string_view segment, std::string_view rest_of_path);
 
 // Whether a segment is the API's own word, though it stands where an id could: /users/me.

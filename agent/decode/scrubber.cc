@@ -10,8 +10,9 @@
 namespace throttlewatch {
 namespace {
 
-// "cache:6380,password=x,ssl=true" and "Endpoint=sb://bus/;SharedAccessKey=x". A secret may hold
-// any separator, so nothing after it can be trusted either.
+// Cuts a list of settings before the first one that is named like a secret, as in
+// "cache:6380,password=x,ssl=true" or "Endpoint=sb://bus/;SharedAccessKey=x". The later settings
+// are dropped too, because the secret may itself contain a separator.
 std::string_view BeforeSecretSetting(std::string_view text) {
   static const RE2 kSecretSetting(
       R"((?i)((?:^|[ ,;&?]+)[\w.-]*(?:pass\w*|pwd|secret|token|key|sig|signature|auth) ?=))",
@@ -21,8 +22,8 @@ std::string_view BeforeSecretSetting(std::string_view text) {
   return text.substr(0, static_cast<size_t>(setting.data() - text.data()));
 }
 
-// "worker@2" and "jobs/high" are only names.
-bool IsAddress(std::string_view text) {
+// Whether `text` has a scheme, credentials or a query. "worker@2" and "jobs/high" are only names.
+bool IsUrlOrConnectionString(std::string_view text) {
   const size_t query = text.find('?');
   return Contains(text, "://") || HasCredentials(text) ||
          (query != std::string_view::npos && Contains(text.substr(query), "="));
@@ -30,28 +31,28 @@ bool IsAddress(std::string_view text) {
 
 }  // namespace
 
-[[gnu::noinline]] std::string_view ScrubMarkedText(std::string_view text, std::string& room) {
+[[gnu::noinline]] std::string_view ScrubMarkedText(std::string_view text, std::string& buffer) {
   text = BeforeSecretSetting(text);
   if (text.empty()) return kIdPlaceholder;
-  return IsAddress(text) ? UrlLabel(SplitUrl(text), room) : text;
+  return IsUrlOrConnectionString(text) ? UrlLabel(SplitUrl(text), buffer) : text;
 }
 
-std::string_view ShownKeyId(std::string_view key_id, std::string& room) {
+std::string_view ShownKeyId(std::string_view key_id, std::string& buffer) {
   // Keys are longer than this, so a short fingerprint is left as it is.
   constexpr size_t kLongestFingerprint = 16;
   constexpr uint64_t kSixHexDigits = 0xFFFFFF;
   static const RE2 kKeyPrefix(R"(^(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox|AIza|Bearer ))");
   const bool may_be_key = key_id.size() > kLongestFingerprint &&
                           (HasToken(key_id) || RE2::PartialMatch(key_id, kKeyPrefix));
-  if (!may_be_key) return Scrub(key_id, room);
-  room = fmt::format("{:06x}", Hash(key_id) & kSixHexDigits);
-  return room;
+  if (!may_be_key) return Scrub(key_id, buffer);
+  buffer = fmt::format("{:06x}", Hash(key_id) & kSixHexDigits);
+  return buffer;
 }
 
 std::string_view ShownId(std::string_view id) {
   if (!HasAnyOf<'/', '?', '@', '=', '%'>(id)) return id;
-  const bool may_be_private = HasAnyOf<'?', '@', '%'>(id) || id.starts_with('/') || IsAddress(id) ||
-                              BeforeSecretSetting(id) != id;
+  const bool may_be_private = HasAnyOf<'?', '@', '%'>(id) || id.starts_with('/') ||
+                              IsUrlOrConnectionString(id) || BeforeSecretSetting(id) != id;
   return may_be_private ? std::string_view() : id;
 }
 

@@ -1,5 +1,5 @@
-// Every value of a log that is shown, in a label, the state, a page or a message, passes through
-// here, and loses whatever in it may be a secret. Pure functions.
+// Removes possible secrets from a log's values before they are shown in a label, the saved state, a
+// page or a message. Pure functions.
 #pragma once
 
 #include <string>
@@ -9,22 +9,28 @@
 
 namespace throttlewatch {
 
-std::string_view ScrubMarkedText(std::string_view text, std::string& room);
+// The slow path of Scrub, for text for which IsMarked is true.
+std::string_view ScrubMarkedText(std::string_view text, std::string& buffer);
 
-// False for nearly every name, and then it is neither a URL nor in need of scrubbing.
+// Whether `text` has one of the characters that mark a URL, a connection string or a list of
+// settings. Nearly all names have none, and need no scrubbing.
 inline bool IsMarked(std::string_view text) { return HasAnyOf<'/', '?', '@', '='>(text); }
 
-// A name as it may be shown. A URL or a connection string keeps only its host and path, and a list
-// of settings ends before its first secret. The result lies in `text` or in `room`.
-inline std::string_view Scrub(std::string_view text, std::string& room) {
-  return IsMarked(text) ? ScrubMarkedText(text, room) : text;
+// Returns a name with its secrets removed. The result is a view of `text`, `buffer` or a constant.
+//
+//   redis://ann:pw@cache.example.com/jobs    cache.example.com/jobs
+//   cache:6380,password=x,ssl=true           cache:6380
+//   jobs/high                                jobs/high
+inline std::string_view Scrub(std::string_view text, std::string& buffer) {
+  return IsMarked(text) ? ScrubMarkedText(text, buffer) : text;
 }
 
-// A `key_id` as it may be shown. One that may be the key itself is replaced by 6 hex digits of its
-// hash. The result lies in `key_id` or in `room`.
-std::string_view ShownKeyId(std::string_view key_id, std::string& room);
+// Returns a `key_id` that is safe to show. A value that may be the API key itself is replaced by 6
+// hex digits of its hash, written to `buffer`. Any other is scrubbed as a name is.
+std::string_view ShownKeyId(std::string_view key_id, std::string& buffer);
 
-// A request id as it may be shown: whole, or else not at all, since a part would find no call.
+// Returns a request id unchanged, or empty if it may be private, such as a URL or an e-mail
+// address. It is never shortened, because part of an id is of no use for finding the call.
 std::string_view ShownId(std::string_view id);
 
 }  // namespace throttlewatch

@@ -1,11 +1,12 @@
-// What a client span owes to the spans around it. An SDK's call is one span, with a child for each
-// attempt. The children end first, so they come first, and sometimes in an earlier export:
+// Relates client spans to their parents and siblings, to find each attempt's number, model and
+// tokens. An SDK's call is one span, with a child span for each attempt. The children end first, so
+// they arrive first, and sometimes in an earlier export:
 //
-//   POST https://llm.example.com/chat  429                  attempt 1, of model big
-//   POST https://llm.example.com/chat  200                  attempt 2, of model big, 300 tokens
+//   POST https://llm.example.com/chat  429                      attempt 1, of model big
+//   POST https://llm.example.com/chat  200                      attempt 2, of model big, 300 tokens
 //   chat big                           no status, 300 tokens    their parent; not an attempt
 //
-// Ingest thread only. It remembers the latest 8,000 or more spans of each kind.
+// Ingest thread only. Each of its maps keeps at most 16,384 recent entries.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -58,20 +59,22 @@ class SpanLinks {
     std::string only_model;  // empty if there have been several
   };
 
-  // Call it for every client span of an export before any of them is counted.
+  // Records the span's model and tokens, and that its parent has an attempt beneath it. Call it for
+  // all the client and internal spans of an export before any of them is counted.
   void Learn(const OtlpRecord& span, const SpanFacts& facts);
 
-  // The call that this attempt was made for, if its span has come and names a model.
+  // The parent of this attempt, if that span has arrived and names a model. Otherwise null.
   const ModelCall* ModelCallOf(const OtlpRecord& attempt) const {
     return model_calls_.Find(attempt.parent);
   }
 
-  // For a span with attempts beneath it: the number of the last, or 1 if none is known.
+  // The number of the latest retry beneath this span, or 1 if its attempts include no known retry.
+  // Null if it has no attempts beneath it.
   const int* AttemptsUnder(const OtlpRecord& span) const { return attempts_under_.Find(span.span); }
 
-  // The attempt's number, or 0 if nothing shows it to be a retry. It is one if it repeats the
-  // request of a sibling that had failed before it began. Call it once for each attempt, in their
-  // order.
+  // Returns the attempt's number if it is a retry, and otherwise 0. It is a retry if a sibling with
+  // the same method and URL ended with a retryable status before it began. Call it once for each
+  // attempt, in order.
   int NumberAttempt(const OtlpRecord& attempt, const SpanFacts& facts);
 
   // The URL, without its query, of the last attempt beneath this span that failed.
@@ -79,6 +82,7 @@ class SpanLinks {
     return failed_urls_.Find(span.span);
   }
 
+  // These record and return the models used by `caller`, a hash of a service and a URL.
   void NoteModel(uint64_t caller, const std::string& model);
   const ModelsSeen* ModelsOf(uint64_t caller) const { return models_.Find(caller); }
 

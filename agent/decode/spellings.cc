@@ -7,6 +7,7 @@ namespace {
 
 using enum Field;
 
+// In the order of enum Field.
 constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
     "event",        "service",         "api",        "url",        "host",        "path",
     "status",       "upstream_status", "ts",         "request_id", "attempt",     "retry_count",
@@ -77,7 +78,8 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"gen_ai.provider.name", kProvider},
     {"gen_ai.system", kProvider},
 
-    // A response's own `model` has a date added, so it would differ from a refused request's.
+    // `response.model` is left out on purpose. Providers add a date to it, so successes would get a
+    // different label from refusals, which have only the requested model.
     {"model", kModel},
     {"model_name", kModel},
     {"model_id", kModel},
@@ -252,6 +254,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"http.user_agent", kUserAgent},
     {"httpRequest.userAgent", kUserAgent},
 
+    // These fill no field. Their presence shows that a proxy wrote the line.
     {"upstream_cluster", kNone, kEveryAttempt | kProxyKey},
     {"upstream_addr", kNone, kEveryAttempt | kProxyKey},
     {"upstream_host", kNone, kEveryAttempt | kProxyKey},

@@ -1,4 +1,6 @@
-// Where loggers put each field. Supporting another logger is one row here and one sample.
+// The fields that the decoder understands, and the keys under which loggers write them. For
+// example, `status`, `status_code` and `res.statusCode` are all spellings of Field::kStatus. To
+// support another logger, add a row to the table in spellings.cc, and a sample.
 #pragma once
 
 #include <cstdint>
@@ -59,7 +61,7 @@ enum class Field : uint8_t {
   kAwsAttempt,  // "attempt=2; max=5"
   kContainer,
   kHook,
-  kLibraryLogsIt,
+  kLibraryLogsIt,  // from a hook: the HTTP library logs this attempt too
   kNone,
 };
 
@@ -70,15 +72,15 @@ std::string_view FieldName(Field field);
 std::span<const std::string_view> ConfigurableFieldNames();
 std::optional<Field> ConfigurableField(std::string_view name);
 
-// What a key says besides its value.
+// Flags on a key, which say how to read it or what its presence shows about the line.
 enum Trait : uint16_t {
-  kTopLevelOnly = 1 << 0,
-  kTakesUnit = 1 << 1,     // a unit may follow the name: duration_ms, ElapsedMilliseconds
-  kEveryAttempt = 1 << 2,  // only a tool that logs every attempt writes this key
-  kJobId = 1 << 3,
-  kProviderId = 1 << 4,
-  kMayHoldJson = 1 << 5,      // as a string, or as an object
-  kServerSide = 1 << 6,       // beside a client's address, this is the status that we answered with
+  kTopLevelOnly = 1 << 0,     // not recognised inside a container such as `metadata`
+  kTakesUnit = 1 << 1,        // a unit may follow the name: duration_ms, ElapsedMilliseconds
+  kEveryAttempt = 1 << 2,     // only a tool that logs every attempt writes this key
+  kJobId = 1 << 3,            // the id is shared by all the calls of a job
+  kProviderId = 1 << 4,       // the id is the provider's, and differs for each attempt
+  kMayHoldJson = 1 << 5,      // the value may be another record, as a string or an object
+  kServerSide = 1 << 6,       // with a client's address, this is the status the server sent
   kNative = 1 << 7,           // the `event` key itself, beside which `retry_after` is in seconds
   kProxyVerdict = 1 << 8,     // if this key is empty, the proxy called no upstream
   kProxysTarget = 1 << 9,     // on a proxy's line it names the upstream, not the caller
@@ -97,13 +99,14 @@ struct Spelling {
   double unit_seconds = 0;  // where the tool that writes the key fixes its unit
 };
 
-// Within a field, the earlier row wins.
+// If a line has two keys for one field at the same level, the one in the earlier row wins.
 std::span<const Spelling> Spellings();
 
 // Objects whose keys are read as if they stood at the top level.
 std::span<const std::string_view> Containers();
 
-// What comes before the name of a response header, as nesting or as part of the key.
+// The prefixes that mark a key as a response header. A prefix may be an enclosing object, as in
+// `headers: {"retry-after": 1}`, or part of the key, as in `upstream_http_retry_after`.
 std::span<const std::string_view> HeaderPrefixes();
 
 }  // namespace throttlewatch

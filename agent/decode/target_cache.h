@@ -1,7 +1,7 @@
-// Remembers the `api` and the labels that were made from a line's raw URL, host and other such
-// fields. Making them takes most of such a line's time, and programs call the same URLs again and
-// again. Each input's options have their own cache, so a reload empties it. Ingest thread only; it
-// holds at most kMostTargets.
+// Caches the `api` and the labels that were derived from a line's raw URL, host and related fields.
+// Deriving them takes most of the time spent on such a line, and programs call the same URLs
+// repeatedly. Each input's options have their own cache, so a reload empties it. Ingest thread
+// only; it holds at most kMostTargets entries, and is cleared when it is full.
 #pragma once
 
 #include <array>
@@ -23,17 +23,18 @@ class TargetCache {
     std::vector<LabelView> labels;  // views of `label_values`
     bool named_by_url = false;
     bool name_has_path = false;
-    std::vector<Field> fields_used;
+    std::vector<Field> fields_used;  // to mark as used on a hit, for `check`
   };
 
-  // As for a row, the 64-bit hash of the raw texts stands for them.
+  // `key` is a 64-bit hash of the raw values. Collisions are so unlikely that they are not checked.
   const Target* Find(uint64_t key) const {
     const auto found = targets_.find(key);
     return found == targets_.end() ? nullptr : found->second.get();
   }
 
-  // For a key that Find did not know: whether it was asked about a short while ago too. A URL with
-  // an id in it may never come again, and must not push out those that do.
+  // Call it after a miss. Returns true if the same key also missed recently. A key is cached only
+  // the second time, because a URL with an id in it may never recur and must not
+  // displace the others.
   bool IsWorthKeeping(uint64_t key) {
     const auto tag = static_cast<uint32_t>(key >> 32);
     return std::exchange(seen_once_[key % seen_once_.size()], tag) == tag;
@@ -56,7 +57,7 @@ class TargetCache {
   static constexpr size_t kMostTargets = 4096;
 
   boost::unordered_flat_map<uint64_t, std::unique_ptr<Target>> targets_;
-  std::array<uint32_t, kMostTargets> seen_once_{};
+  std::array<uint32_t, kMostTargets> seen_once_{};  // the upper half of each recently missed key
 };
 
 }  // namespace throttlewatch

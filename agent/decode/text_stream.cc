@@ -9,6 +9,8 @@ namespace throttlewatch {
 namespace {
 
 constexpr size_t kLongestHeldText = 512;
+// An unquoted line with more words than this is a sentence, even if it ends with a
+// comma or bracket.
 constexpr size_t kMostWordsInItem = 4;
 
 // How the frames of Java, .NET, Node, Python and Ruby begin, after their indentation.
@@ -23,7 +25,8 @@ bool StartsWithAny(std::string_view text, std::span<const std::string_view> star
                      [text](std::string_view start) { return text.starts_with(start); });
 }
 
-// `status: 429,` or `"reason" : "rateLimitExceeded"` or `[message] => ...`.
+// Whether `text` looks like a member of a printed object, such as `status: 429,` or
+// `"reason" : "rateLimitExceeded"` or `[message] => ...`.
 bool IsMemberOfObject(std::string_view text) {
   const std::string_view key = TakeUntil(text, ' ');
   return key.ends_with(':') || text.starts_with(": ") || text.starts_with("= ") ||
@@ -37,7 +40,8 @@ bool IsNumberedFrame(std::string_view text) {
   return IsDigit(number.back()) && text.starts_with('/');
 }
 
-// A CI system puts its own time, and one space, before every line of a stack trace too.
+// Removes a leading timestamp and one space. CI systems put those before every line, including the
+// lines of a stack trace, which would hide their indentation.
 std::string_view AfterLeadingTime(const OwnText& line) {
   if (line.time.empty() || line.text.data() != line.time.data()) return line.text;
   return line.text.substr(std::min(line.time.size() + 1, line.text.size()));
@@ -63,6 +67,7 @@ TextStream::Role TextStream::Next(const OwnText& own) {
   return role;
 }
 
+// Decides the role of a line, given without its indentation, and tracks tracebacks and dumps.
 TextStream::Role TextStream::RoleOf(std::string_view text) {
   if (text.empty()) return Role::kCode;
   if (in_traceback_) {
@@ -82,7 +87,7 @@ TextStream::Role TextStream::RoleOf(std::string_view text) {
     return Role::kCode;
   }
   if (in_dump_ || text.starts_with('<')) return Role::kDetail;
-  // Of an object that is being dumped, even a list's items and closing brackets are details.
+  // The list items and closing brackets of a printed object are details too.
   const bool is_punctuated = Contains(",{[]", Trim(text).substr(Trim(text).size() - 1)) &&
                              (text.starts_with('"') || CountWords(text) <= kMostWordsInItem);
   return IsMemberOfObject(text) || is_punctuated ? Role::kDetail : Role::kStart;
@@ -90,7 +95,8 @@ TextStream::Role TextStream::RoleOf(std::string_view text) {
 
 bool TextStream::IsNewMention(Role role, uint16_t shape) {
   const Mention mention{shape, indent_};
-  // Some programs indent all their messages: "  ERROR: ...". Then the first one comes again.
+  // Some programs indent every message ("  ERROR: ..."), so each looks like a detail of the last. A
+  // line with the same wording and indentation as the previous mention is therefore a new one.
   const bool repeats_first = indent_ > 0 && !in_dump_ && mention_ == mention;
   if (role == Role::kDetail && mention_ && !repeats_first) return false;
   mention_ = mention;

@@ -30,29 +30,32 @@ class TextStream {
 
   using Held = std::pair<Field, std::string>;
 
+  // Advances to the next line of the stream, and returns that line's role.
   Role Next(const OwnText& own);
 
-  // The next three let the line filter leave out most calls of Next. Outside a traceback, a line
-  // that BeginsAfresh makes the stream forget all about the lines before it, except their time.
+  // LineFilter uses the next three to avoid most calls of Next. Outside a traceback, a line for
+  // which BeginsAfresh is true resets everything that the stream knows, except for the latest time.
   static bool BeginsTraceback(std::string_view trimmed) {
     return trimmed.ends_with("Traceback (most recent call last):");
   }
   bool in_traceback() const { return in_traceback_; }
   static bool BeginsAfresh(const OwnText& line);
 
-  // Call it for a line that mentions a refusal. False if the same message has already done so.
+  // Call it for a line that mentions a refusal, with the `shape` of its Wording. Returns false if
+  // an earlier line of the same multi-line message has already mentioned one.
   bool IsNewMention(Role role, uint16_t shape);
 
   // The time on the latest line that had one.
   std::string_view last_time() const { return {time_.data(), time_size_}; }
 
-  // Keeps a field for the line that completes this record. A line that is not indented drops it.
+  // Saves a field for the later line that completes this record (see LogFormat::hold). The saved
+  // fields are dropped at the next line that is not indented.
   void Hold(Field field, std::string_view text);
 
   // Empty if the field is not held.
   std::string_view HeldText(Field field) const;
 
-  // They last until the next Hold.
+  // Returns the saved fields and clears them. The result is valid until the next Hold.
   std::span<const Held> TakeHeld();
 
  private:
@@ -63,17 +66,22 @@ class TextStream {
     bool operator==(const Mention&) const = default;
   };
 
+  // Longer than any ordinary timestamp with nanoseconds and a zone.
+  static constexpr size_t kLongestTime = 48;
+  // Further fields are not saved. The built-in formats hold at most two.
+  static constexpr size_t kMostHeldFields = 4;
+
   Role RoleOf(std::string_view text);
 
-  size_t indent_ = 0;          // of the line in hand
-  bool in_traceback_ = false;  // Python's, which ends with the exception's own line
-  bool in_dump_ = false;       // of an error's properties, which Node prints after its last frame
-  bool expects_chained_ = false;    // the next traceback belongs with the last one
-  std::optional<Mention> mention_;  // that the message in hand has made
+  size_t indent_ = 0;               // of the current line
+  bool in_traceback_ = false;       // in a Python traceback, which ends with the exception's line
+  bool in_dump_ = false;            // in the properties that Node prints after an error's frames
+  bool expects_chained_ = false;    // the next traceback continues the same message
+  std::optional<Mention> mention_;  // the refusal that the current message has mentioned
 
-  std::array<char, 48> time_{};
+  std::array<char, kLongestTime> time_{};
   size_t time_size_ = 0;
-  std::array<Held, 4> held_;
+  std::array<Held, kMostHeldFields> held_;
   size_t held_size_ = 0;
 };
 

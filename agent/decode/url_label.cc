@@ -18,18 +18,30 @@ constexpr auto kSecretParents = std::to_array<std::string_view>(
 // A bare host name of up to this length is not taken for a token.
 constexpr size_t kLongestShortName = 15;
 
-constexpr bool JoinsWords(char c) {
+constexpr bool IsWordSeparator(char c) {
   return c == '-' || c == '_' || c == '.' || c == ':' || c == '{' || c == '}' || c == '$' ||
          c == '*';
 }
 
 constexpr bool IsBeyondAscii(char c) { return static_cast<unsigned char>(c) >= 0x80; }
 
-// Words are what an API's designer writes: reports, v1beta2, oauth2, postMessage, 4o.
+// Whether `word` looks like something that an API's designer wrote (reports, v1beta2, oauth2,
+// postMessage, 4o), as opposed to a generated id (4711, deadbeef, x7k2q).
 bool IsWord(std::string_view word) {
-  // The tests below are for English. Machines make their ids and tokens of ASCII.
+  constexpr size_t kMostDigits = 2;           // enough for a version: "v1beta2"
+  constexpr size_t kLongestWithDigits = 10;   // a longer mix of letters and digits is an id
+  constexpr size_t kShortestHexId = 7;        // an abbreviated Git hash; "facade" is a word
+  constexpr size_t kLongestAbbreviation = 5;  // needs no vowel: "html", "rpc"
+  constexpr size_t kLongestPlainWord = 19;
+  constexpr size_t kLongestCamelCase = 40;  // several words, so it may be longer
+  // Random text has more capitals and fewer vowels than words have.
+  constexpr size_t kLeastCharactersPerCapital = 4;
+  constexpr size_t kMostLettersPerVowel = 8;
+
+  // Generated ids are ASCII, and the later tests suit only English, so other scripts skip them.
   if (std::any_of(word.begin(), word.end(), IsBeyondAscii)) {
-    return !HasAnyOf<'@', '%', '='>(word) && std::count_if(word.begin(), word.end(), IsDigit) <= 2;
+    return !HasAnyOf<'@', '%', '='>(word) &&
+           static_cast<size_t>(std::count_if(word.begin(), word.end(), IsDigit)) <= kMostDigits;
   }
   size_t digits = 0;
   size_t digit_runs = 0;
@@ -49,11 +61,15 @@ bool IsWord(std::string_view word) {
       return false;
     }
   }
-  if (digits > 2 || (digits > 0 && word.size() > 10) || (hex && word.size() >= 7)) return false;
+  if (digits > kMostDigits || (digits > 0 && word.size() > kLongestWithDigits) ||
+      (hex && word.size() >= kShortestHexId)) {
+    return false;
+  }
   if (digit_runs > 1 && !word.starts_with('v')) return false;
-  if (word.size() <= 5) return true;
-  return word.size() <= (capitals > 0 ? 40 : 19) && capitals * 4 <= word.size() &&
-         vowels * 8 > word.size() - digits;
+  if (word.size() <= kLongestAbbreviation) return true;
+  return word.size() <= (capitals > 0 ? kLongestCamelCase : kLongestPlainWord) &&
+         capitals * kLeastCharactersPerCapital <= word.size() &&
+         vowels * kMostLettersPerVowel > word.size() - digits;
 }
 
 bool IsSecretParent(std::string_view segment) {
@@ -69,15 +85,20 @@ std::string_view BeforeQuery(std::string_view text) {
                                      [](char c) { return c == '?' || c == '#' || c == ' '; })};
 }
 
-// A password may hold "/", "?" or "#". Then what seems to be the port is not a number.
-bool HasOddPort(std::string_view authority) {
+// Whether the text after the last colon is not a number. That happens when an unescaped password
+// contains "/", "?" or "#": in "ann:pa/ss@example.com" the authority seems to be "ann:pa".
+bool HasNonNumericPort(std::string_view authority) {
   const size_t colon = authority.rfind(':');
   return colon != std::string_view::npos && !authority.ends_with(']') &&
          !std::all_of(authority.begin() + colon + 1, authority.end(), IsDigit);
 }
 
-// In "ann:1234/56@example.com" the password passes for a port. But a real host with a port is
-// followed by a path, as in "api.example.com:8443/users/ann@example.com".
+// Whether a numeric "port" is really the start of a password, as in "ann:1234/56@example.com". It
+// is not if the "@" belongs to the path or the query:
+//
+//   api.example.com:8443/users/ann@example.com    a plausible host, and several segments before "@"
+//   registry:4873/@scope/name                     an npm scope
+//   api:8443/find?user=ann@example.com            a parameter's value
 bool PortIsPartOfPassword(std::string_view authority, std::string_view url) {
   const size_t colon = authority.find(':');
   const size_t at = url.find('@');
@@ -93,7 +114,8 @@ bool PortIsPartOfPassword(std::string_view authority, std::string_view url) {
   return !could_be_host || std::count(before.begin(), before.end(), '/') <= 1;
 }
 
-// Some services put an account's token where a subdomain would be.
+// Appends `host`, with kIdPlaceholder for any label but the last that looks like a token. Some
+// services use an account's token as a subdomain.
 void AppendHostParts(std::string_view host, std::string& out) {
   for (size_t dot = host.find('.'); dot != std::string_view::npos; dot = host.find('.')) {
     const std::string_view part = TakeUntil(host, '.');
@@ -103,16 +125,19 @@ void AppendHostParts(std::string_view host, std::string& out) {
   out += host;
 }
 
-// Whatever else stands where a host should, such as a token or an escaped URL, may be a secret.
+// Whether `host` is plausible as a host name. Anything else in that position, such as a token or an
+// escaped URL, may be a secret and is not shown.
 bool CanBeHost(std::string_view host) {
   bool capitals = false;
   for (const char c : host) {
     capitals = capitals || IsUpper(c);
-    if (!IsBeyondAscii(c) && !IsLetter(c) && !IsDigit(c) && !JoinsWords(c) && c != '[' && c != ']')
+    if (!IsBeyondAscii(c) && !IsLetter(c) && !IsDigit(c) && !IsWordSeparator(c) && c != '[' &&
+        c != ']') {
       return false;
+    }
   }
   // "reports:batchGet" is a method; "user:s3cr3t" is not.
-  if (HasOddPort(host) && IsIdSegment(host)) return false;
+  if (HasNonNumericPort(host) && IsIdSegment(host)) return false;
   while (capitals && !host.empty()) {
     const std::string_view part = TakeUntil(host, '.');
     if (part.size() > kLongestShortName && IsIdSegment(part)) return false;
@@ -131,7 +156,8 @@ void AppendHost(const UrlParts& url, std::string& out) {
   if (!is_bare) std::transform(out.begin(), out.end(), out.begin(), ToLower);
 }
 
-// Google's APIs put a method after an id: /secrets/db-password:addVersion.
+// Returns the ":addVersion" of "db-password:addVersion", or empty. Google's APIs put a method after
+// an id in this way, and the label keeps it.
 std::string_view MethodAfterId(std::string_view segment) {
   const size_t colon = segment.rfind(':');
   if (colon == std::string_view::npos) return {};
@@ -140,7 +166,9 @@ std::string_view MethodAfterId(std::string_view segment) {
   return is_method && IsWord(method) ? segment.substr(colon) : std::string_view();
 }
 
-// `out` has the host. Routes are not applied to "users/create", which may be only a name.
+// Appends the path to `out`, which must hold just the host. Ids, secrets and the segments that a
+// known route marks become kIdPlaceholder. Routes are not applied to text such as "users/create",
+// which has neither a host nor a leading slash and may be just a name.
 void AppendPath(const UrlParts& url, std::string& out) {
   std::string_view path = url.path;
   if (!path.starts_with('/')) return;
@@ -152,22 +180,24 @@ void AppendPath(const UrlParts& url, std::string& out) {
     more = Contains(path, "/");
     std::string_view segment = TakeUntil(path, '/');
     segment = segment.substr(0, segment.find(';'));
-    const std::string_view known = TakeUntil(route, '/');
+    const std::string_view route_part = TakeUntil(route, '/');
     out += '/';
     if (segment.empty()) continue;
-    if (known == kRestInRoute) {
+    if (route_part == kRestInRoute) {
       out += kIdPlaceholder;
       return;
     }
     if (secret || IsIdSegment(segment)) {
       out += kIdPlaceholder;
-    } else if (known == kIdInRoute && !IsFixedWord(segment)) {
+    } else if (route_part == kIdInRoute && !IsFixedWord(segment)) {
       out += kIdPlaceholder;
       out += MethodAfterId(segment);
     } else {
       out += segment;
     }
-    if (route.empty() && known != kIdInRoute && follows_routes) route = RouteAfter(segment, path);
+    if (route.empty() && route_part != kIdInRoute && follows_routes) {
+      route = RouteAfter(segment, path);
+    }
     secret = route.empty() && IsSecretParent(segment);
   }
 }
@@ -178,7 +208,8 @@ std::string_view WithoutMethod(std::string_view url) {
   return method_end != url.end() && *method_end == ' ' ? Trim({method_end, url.end()}) : url;
 }
 
-// gRPC names a method "package.Service/Method". No host ends in such a word.
+// Whether `name` is the first part of gRPC's "package.Service/Method". It differs from a host name
+// in ending with a capitalised word.
 bool IsGrpcService(std::string_view name) {
   const std::string_view last = name.substr(name.rfind('.') + 1);
   return Contains(name, ".") && !last.empty() && IsUpper(last.front()) &&
@@ -191,10 +222,12 @@ bool UrlParts::HasHost() const {
   return !host.empty() && (is_absolute || HasAnyOf<'.', ':'>(host));
 }
 
-// Names that people choose have few digits, and break a long run of letters.
+// Names that people choose have few digits and are broken up by separators. So a token is a very
+// long unbroken run, or a fairly long one with several digits.
 bool HasToken(std::string_view name) {
   constexpr size_t kShortestToken = 16;
   constexpr size_t kLongestWord = 27;
+  constexpr int kMostDigitsInWord = 2;
   constexpr size_t kUuidBytes = 36;
   if (name.size() < kShortestToken) return false;
   if (name.size() == kUuidBytes &&
@@ -202,9 +235,9 @@ bool HasToken(std::string_view name) {
     return true;
   }
   while (!name.empty()) {
-    const char* end = std::find_if(name.begin(), name.end(), JoinsWords);
+    const char* end = std::find_if(name.begin(), name.end(), IsWordSeparator);
     const std::string_view run(name.begin(), end);
-    const bool has_digits = std::count_if(run.begin(), run.end(), IsDigit) > 2;
+    const bool has_digits = std::count_if(run.begin(), run.end(), IsDigit) > kMostDigitsInWord;
     if (run.size() > kLongestWord || (run.size() >= kShortestToken && has_digits)) return true;
     name.remove_prefix(std::min(run.size() + 1, name.size()));
   }
@@ -218,10 +251,10 @@ bool IsIdSegment(std::string_view segment) {
   if (std::none_of(segment.begin(), segment.end(), is_of_a_word)) return !segment.empty();
   const char* start = segment.begin();
   while (true) {
-    const char* end = std::find_if(start, segment.end(), JoinsWords);
+    const char* end = std::find_if(start, segment.end(), IsWordSeparator);
     const std::string_view word(start, end);
     if (!IsWord(word)) return true;
-    // 7.json is an id with a format.
+    // "7.json" is an id with a file extension, although "7" alone would pass IsWord.
     if (start == segment.begin() && end != segment.end() && *end == '.' && !word.empty() &&
         std::all_of(start, end, IsDigit)) {
       return true;
@@ -246,7 +279,7 @@ bool LooksLikeUrl(std::string_view api) {
   const std::string_view before_path = first_word.substr(0, slash);
   if (Contains(before_path, "?")) return Contains(first_word, "=");
   if (slash == std::string_view::npos || IsGrpcService(before_path)) return false;
-  // Among other words, only a host shows that "a/b" is not "either a or b".
+  // If there are other words, "a/b" may just mean "a or b", so it must start with a likely host.
   return first_word == api || HasAnyOf<'.', ':'>(before_path);
 }
 
@@ -264,8 +297,9 @@ bool LooksLikeUrl(std::string_view api) {
   while (true) {
     const std::string_view authority = BeforeQuery(url.substr(0, url.find('/')));
     size_t at = authority.rfind('@');
+    // The user info may run past the first "/", if the password has an unescaped character in it.
     if (at == std::string_view::npos &&
-        (HasOddPort(authority) || PortIsPartOfPassword(authority, url))) {
+        (HasNonNumericPort(authority) || PortIsPartOfPassword(authority, url))) {
       at = url.find('@');
     }
     if (at == std::string_view::npos) {
@@ -275,17 +309,17 @@ bool LooksLikeUrl(std::string_view api) {
   }
 }
 
-[[gnu::noinline]] std::string_view UrlLabel(const UrlParts& url, std::string& room) {
-  room.clear();
-  AppendHost(url, room);
-  if (url.host.empty() || url.path != "/") AppendPath(url, room);
-  return room;
+[[gnu::noinline]] std::string_view UrlLabel(const UrlParts& url, std::string& buffer) {
+  buffer.clear();
+  AppendHost(url, buffer);
+  if (url.host.empty() || url.path != "/") AppendPath(url, buffer);
+  return buffer;
 }
 
-[[gnu::noinline]] std::string_view HostLabel(const UrlParts& url, std::string& room) {
-  room.clear();
-  if (url.HasHost()) AppendHost(url, room);
-  return room == kIdPlaceholder ? std::string_view() : room;
+[[gnu::noinline]] std::string_view HostLabel(const UrlParts& url, std::string& buffer) {
+  buffer.clear();
+  if (url.HasHost()) AppendHost(url, buffer);
+  return buffer == kIdPlaceholder ? std::string_view() : buffer;
 }
 
 }  // namespace throttlewatch

@@ -45,7 +45,7 @@ void WordFinder::SearchBlock(std::string_view block) {
   if (!Search(block, block_hits_)) return;
   searched_ = block;
   next_ = 0;
-  // Vectorscan reports them in this order, but does not promise to.
+  // ForEachWord needs the hits in order of their ends. Vectorscan does not guarantee that order.
   const auto ends_first = [](const Hit& a, const Hit& b) { return a.end < b.end; };
   if (!std::is_sorted(block_hits_.begin(), block_hits_.end(), ends_first)) {
     std::sort(block_hits_.begin(), block_hits_.end(), ends_first);
@@ -67,7 +67,7 @@ std::span<const WordFinder::Hit> WordFinder::SearchAlone(std::string_view text) 
   return last_hits_;
 }
 
-// Returns false, with no hits, if the list cannot be searched for.
+// Fills `hits` using Vectorscan. Returns false if that is unavailable or fails.
 bool WordFinder::Search(std::string_view text, std::vector<Hit>& hits) {
   hits.clear();
   const hs_database* database = list_.Database();

@@ -17,7 +17,7 @@ struct hs_scratch;
 
 namespace throttlewatch {
 
-// Any bytes but NUL. They need not be a word of any language.
+// A literal string to search for. It may hold any bytes but NUL, including spaces and punctuation.
 struct Word {
   enum class Case { kExact, kAny };
 
@@ -30,8 +30,9 @@ struct Word {
 // Words, numbered from 0 in the order given. Any thread may use the list.
 class WordList {
  public:
-  // With kOff, a finder searches for each exact word by itself, and says that every text has all
-  // the others. That is slow but never wrong, since those only make the decoder take a closer look.
+  // kOff does without Vectorscan. A finder then searches for each case-sensitive word separately,
+  // and reports every case-insensitive word as present. That is slow but safe, because a false hit
+  // only makes the decoder examine the text more closely.
   enum class Search { kOn, kOff };
 
   WordList(std::vector<Word> words, Search search) : words_(std::move(words)), search_(search) {}
@@ -51,13 +52,13 @@ class WordList {
   mutable std::shared_ptr<hs_database> database_;
 };
 
-// One thread. It holds 12 bytes for each word that it found in the block.
+// Finds the words of a WordList in texts. One thread. It holds 12 bytes for each hit in the block.
 class WordFinder {
  public:
   // `list` must outlive it.
   explicit WordFinder(const WordList& list) : list_(list) {}
 
-  // Says that the next texts may lie in `block`, which stays as it is until the next call.
+  // Declares that the next texts may lie in `block`, which must not change until the next call.
   void Expect(std::string_view block) {
     block_ = block;
     searched_ = {};
@@ -70,7 +71,9 @@ class WordFinder {
     }
   }
 
-  // Calls `visit` with the number of each word in `text`, once for each place where it stands.
+  // Calls `visit` with the word's number for each occurrence of a word in `text`. It uses the
+  // block's hits if `text` lies in the part that has been searched, and otherwise searches
+  // `text` by itself.
   template <typename Visit>
   void ForEachWord(std::string_view text, const Visit& visit) {
     const size_t start = OffsetIn(searched_, text);
@@ -104,9 +107,10 @@ class WordFinder {
   std::string_view block_;
   std::string_view searched_;    // the part of the block that `block_hits_` is about
   std::vector<Hit> block_hits_;  // in order of their ends
-  size_t next_ = 0;
+  size_t next_ = 0;              // where in `block_hits_` the last look-up began
 
-  std::string last_text_;  // that was searched alone; a program logs the same message many times
+  // The last text that was searched by itself, and its hits. Programs often repeat a message.
+  std::string last_text_;
   std::vector<Hit> last_hits_;
 };
 
