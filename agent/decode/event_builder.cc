@@ -136,7 +136,11 @@ void EventBuilder::ReadLimits() {
     return;
   }
   limits_.Clear();
-  for (const FieldValue& header : fields.headers) limits_.Add(*header.key->header, header.text);
+  for (const FieldValue& header : fields.headers) {
+    const HeaderRule& rule = *header.key->header;
+    const bool becomes_label = rule.role == HeaderRole::kDimension;
+    limits_.Add(rule, becomes_label ? Scrub(header.text, dimension_) : header.text);
+  }
   // A `limit` with no `remaining` or `reset` is probably a page size, unless the line is a refusal.
   if (fields.HasAny(Field::kRemaining, Field::kReset) ||
       (fields.Has(Field::kLimit) && event_.refused)) {

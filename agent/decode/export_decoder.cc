@@ -67,9 +67,10 @@ void ExportDecoder::Count(const OtlpRecord& record, Target& target, Time now) {
   if (!facts.HasStatus()) return target.OnSpan(fields);
 
   const int attempt = links_.NumberAttempt(record, facts);
-  // If no parent has given a model, use the only one that this service has used at this URL. If it
-  // has used several, wait for the parent.
-  const bool lacks_model = record.parent != 0 && links_.ModelCallOf(record) == nullptr;
+  // If neither the span nor its parent has given a model, use the only one that this service has
+  // used at this URL. If it has used several, wait for the parent.
+  const bool lacks_model =
+      record.parent != 0 && !fields.Has(Field::kModel) && links_.ModelCallOf(record) == nullptr;
   const auto* models = lacks_model ? links_.ModelsOf(CallerOf(facts, fields)) : nullptr;
   if (models != nullptr) attributes_.Set(Field::kModel, models->only_model);
   if (models != nullptr && !fields.Has(Field::kModel) && Hold(record, attempt, now)) return;

@@ -146,6 +146,14 @@ TEST(Callers, CountersSavedWithoutTheLabelsCarryOverAndAreNoBurst) {
   EXPECT_EQ(counter.Series("throttlewatch_quota_limit_lowered"), 0);
 }
 
+TEST(Callers, ADimensionFromAHeaderLosesItsSecrets) {
+  Counter counter;
+  counter.Log(
+      "rate_limit_hit",
+      R"("headers":{"x-ratelimit-scope":"search?key=hunter2","x-ratelimit-remaining":"0"})");
+  EXPECT_EQ(counter.Sum("limit_hits_total", {{"dimension", "search"}}), 1);
+}
+
 TEST(Callers, TheTokenQuotaIsBlamedWhenItIsNearlySpent) {
   Counter counter;
   counter.Log(

@@ -162,6 +162,15 @@ TEST_P(Otlp, AnAttemptWaitsForItsParentIfItsCallerUsesTwoModels) {
   EXPECT_EQ(Counts(), "5/2/1");
 }
 
+TEST_P(Otlp, AnAttemptThatNamesItsOwnModelKeepsIt) {
+  Send({Attempt(1, 200, 0), ModelCall(1, "big")});
+  Span refused = Attempt(2, 429, 1);
+  refused.attributes.push_back({"gen_ai.request.model", "small"});
+  Send({refused});
+  EXPECT_EQ(Counts("big"), "1/0/0");
+  EXPECT_EQ(Counts("small"), "1/1/0");
+}
+
 TEST_P(Otlp, TheSpanOfAWholeCallAddsItsErrorButIsNoAttempt) {
   const std::string url = "https://dynamodb.us-east-1.amazonaws.com/";
   Send({{.attributes = HttpCall(url, 400), .parent = 5},
