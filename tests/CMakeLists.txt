@@ -42,6 +42,7 @@ add_dependencies(report_tests throttlewatch)
 add_tests(input_tests unit FOLDERS input state LIBRARIES tw_state zstd_library)
 add_tests(counting_tests unit FOLDERS common count alert notify metrics config
           LIBRARIES tw_metrics tw_config)
+add_tests(http_tests unit FOLDERS http LIBRARIES tw_http)
 add_tests(client_tests unit FOLDERS client LIBRARIES throttlewatch::client tw_inference)
 add_tests(e2e_tests e2e FOLDERS e2e)
 add_tests(sdk_tests sdk FOLDERS sdks)

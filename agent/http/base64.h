@@ -16,7 +16,7 @@ inline std::string Base64(std::string_view bytes) {
   return text;
 }
 
-// Empty if `text` is not Base64. Padding comes back as zero bytes.
+// Returns an empty string if `text` is not Base64. Each "=" of padding is decoded as a zero byte.
 inline std::string FromBase64(std::string_view text) {
   std::string bytes(text.size(), '\0');
   const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),

@@ -15,18 +15,21 @@
 #include "common/text.h"
 #include "http/base64.h"
 #include "http/connection.h"
+#include "http/serialize.h"
 #include "http/tls.h"
 
 namespace throttlewatch {
 namespace {
 
-using ResponseParser = boost::beast::http::response_parser<boost::beast::http::string_body>;
+namespace http = boost::beast::http;
+using ResponseParser = http::response_parser<http::string_body>;
 
 using boost::asio::use_awaitable;
 using boost::asio::ip::tcp;
 
-// Asio resolves all names on one thread, and waits for it at exit. With a thread for each, a name
-// server that is dead for one receiver holds up neither another receiver nor a stop.
+// Resolves the name on a detached thread of its own. Asio's async_resolve runs every look-up on one
+// shared thread and joins it at exit, so one hanging look-up would delay all other notifications,
+// and the agent's shutdown too. Returns no endpoints if the name is unknown or time runs out.
 Task<std::vector<tcp::endpoint>> Resolve(const Address& address, const Connection& connection) {
   std::packaged_task look_up([address] {
     boost::asio::io_context loop;
@@ -58,16 +61,17 @@ Task<void> Connect(Connection& connection, const Address& address, const char* w
   for (const tcp::endpoint& endpoint : endpoints) {
     if (connection.timed_out()) break;
     connection.socket().close(error);
-    // An address that does not answer must leave time for the others.
-    constexpr Duration kLongestTry = std::chrono::seconds(2);
-    const auto trying = std::make_shared<boost::asio::steady_timer>(
+    // Every address but the last gets only part of the timeout, so that one which never answers
+    // leaves time to try the others.
+    constexpr Duration kMaxTimePerAddress = std::chrono::seconds(2);
+    const auto attempt_timer = std::make_shared<boost::asio::steady_timer>(
         connection.socket().get_executor(),
-        std::min(kLongestTry, timeout / (std::ssize(endpoints) + 1)));
+        std::min(kMaxTimePerAddress, timeout / (std::ssize(endpoints) + 1)));
     if (&endpoint != &endpoints.back()) {
-      trying->async_wait(
-          [&connection, still_trying = std::weak_ptr(trying)](boost::system::error_code ignored) {
-            if (!still_trying.expired()) connection.socket().cancel(ignored);
-          });
+      attempt_timer->async_wait([&connection, weak_timer = std::weak_ptr(attempt_timer)](
+                                    boost::system::error_code ignored) {
+        if (!weak_timer.expired()) connection.socket().cancel(ignored);
+      });
     }
     co_await connection.socket().async_connect(endpoint,
                                                boost::asio::redirect_error(use_awaitable, error));
@@ -76,7 +80,8 @@ Task<void> Connect(Connection& connection, const Address& address, const char* w
   throw std::runtime_error(fmt::format("cannot connect to the {}: {}", what, error.message()));
 }
 
-// An error's body often gives its cause, but the reply must not be lost if it is long or cut short.
+// Reads the start of an error's body, which often gives the cause. A body that is very long or cut
+// short does not fail the call.
 Task<void> ReadStartOfBody(Connection& connection, ResponseParser& parser) {
   constexpr size_t kEnoughBytes = 4096;
   try {
@@ -84,18 +89,19 @@ Task<void> ReadStartOfBody(Connection& connection, ResponseParser& parser) {
       co_await connection.ReadSome(parser);
     }
   } catch (const boost::system::system_error&) {
-    // The status and headers stand without it.
+    // The status and headers are still useful without the body.
   }
 }
 
+// Sends `request` and returns the final response, skipping interim ones such as 100 Continue.
 Task<HttpReply> Exchange(Connection& connection, std::string request, bool head_only) {
-  constexpr uint32_t kMostBytes = 65536;
+  constexpr uint32_t kMaxBytes = 65536;
   co_await connection.Write(request);
   HttpReply reply;
   while (reply.status < 200) {
     ResponseParser parser;
-    parser.header_limit(kMostBytes);
-    parser.body_limit(head_only ? UINT64_MAX : kMostBytes);
+    parser.header_limit(kMaxBytes);
+    parser.body_limit(head_only ? UINT64_MAX : kMaxBytes);
     co_await connection.Read(parser, head_only);
     if (head_only && parser.get().result_int() >= kFirstErrorStatus) {
       co_await ReadStartOfBody(connection, parser);
@@ -107,35 +113,50 @@ Task<HttpReply> Exchange(Connection& connection, std::string request, bool head_
   co_return reply;
 }
 
-std::string ProxyAuthorization(const Url& proxy) {
-  return proxy.credentials.empty()
-             ? ""
-             : "Proxy-Authorization: Basic " + Base64(proxy.credentials) + "\r\n";
+void AddProxyAuthorization(const Url& proxy, RequestHead& head) {
+  if (proxy.credentials.empty()) return;
+  head.insert(http::field::proxy_authorization, "Basic " + Base64(proxy.credentials));
 }
 
-// `proxy` is one that will read the request, and not only carry it.
-std::string FormatRequest(const HttpCall& call, const Url* proxy) {
-  const Url& url = call.url;
-  HeaderList headers = call.headers;
-  const auto add_default = [&headers](const char* name, const std::string& value) {
-    if (std::none_of(headers.begin(), headers.end(),
-                     [&](const auto& given) { return Fold(given.first) == Fold(name); })) {
-      headers.emplace_back(name, value);
-    }
-  };
-  add_default("Host", url.Authority());
-  add_default("User-Agent", "throttlewatch/" THROTTLEWATCH_VERSION);
-  add_default("Accept", "*/*");
-  add_default("Connection", "close");
-  if (!url.credentials.empty()) add_default("Authorization", "Basic " + Base64(url.credentials));
-  if (!call.body.empty() || call.method.starts_with('P'))
-    add_default("Content-Length", std::to_string(call.body.size()));
+// Asks `proxy` for a tunnel to `destination`, through which TLS can then run.
+std::string SerializeConnect(const Address& destination, const Url& proxy) {
+  RequestHead head;
+  head.method(http::verb::connect);
+  head.target(FormatAddress(destination));
+  head.set(http::field::host, FormatAddress(destination));
+  AddProxyAuthorization(proxy, head);
+  return SerializeHead(head);
+}
 
-  std::string request = fmt::format("{} {}{} HTTP/1.1\r\n{}", call.method,
-                                    proxy != nullptr ? "http://" + url.Authority() : "", url.target,
-                                    proxy != nullptr ? ProxyAuthorization(*proxy) : "");
-  for (const auto& [name, value] : headers) request += fmt::format("{}: {}\r\n", name, value);
-  return request + "\r\n" + call.body;
+// `forwarding_proxy` is set if a proxy will read this request and forward it, as it does for plain
+// HTTP. Such a proxy needs the whole URL and its own credentials. Through a tunnel it is null.
+std::string SerializeRequest(const HttpCall& call, const Url* forwarding_proxy) {
+  const Url& url = call.url;
+  RequestHead head;
+  head.method_string(call.method);
+  if (forwarding_proxy != nullptr) {
+    head.target("http://" + url.Authority() + url.target);
+    AddProxyAuthorization(*forwarding_proxy, head);
+  } else {
+    head.target(url.target);
+  }
+  for (const auto& [name, value] : call.headers) head.insert(name, value);
+
+  const auto add_default = [&head](http::field name, const std::string& value) {
+    if (head.count(name) == 0) head.set(name, value);
+  };
+  add_default(http::field::host, url.Authority());
+  add_default(http::field::user_agent, "throttlewatch/" THROTTLEWATCH_VERSION);
+  add_default(http::field::accept, "*/*");
+  add_default(http::field::connection, "close");
+  if (!url.credentials.empty()) {
+    add_default(http::field::authorization, "Basic " + Base64(url.credentials));
+  }
+  // Some servers reject a POST, PUT or PATCH that has no length, even if its body is empty.
+  if (!call.body.empty() || call.method.starts_with('P')) {
+    add_default(http::field::content_length, std::to_string(call.body.size()));
+  }
+  return SerializeHead(head) + call.body;
 }
 
 Task<HttpReply> Perform(HttpCall call) {
@@ -149,9 +170,8 @@ Task<HttpReply> Perform(HttpCall call) {
     const Address& first_hop = proxy ? proxy->address : url.address;
     co_await Connect(*connection, first_hop, proxy ? "proxy" : "host", call.timeout);
     if (proxy && url.secure) {
-      std::string tunnel = fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n",
-                                       FormatAddress(url.address), ProxyAuthorization(*proxy));
-      reply = co_await Exchange(*connection, std::move(tunnel), true);
+      std::string tunnel_request = SerializeConnect(url.address, *proxy);
+      reply = co_await Exchange(*connection, std::move(tunnel_request), /*head_only=*/true);
       if (reply.status != 200)
         throw std::runtime_error(fmt::format("the proxy answered HTTP {}", reply.status));
     }
@@ -159,10 +179,13 @@ Task<HttpReply> Perform(HttpCall call) {
       if (call.tls == nullptr) call.tls = ClientTls("");
       co_await connection->StartTls(call.tls, url.address.host);
     }
-    std::string request = FormatRequest(call, proxy && !url.secure ? &*proxy : nullptr);
+    std::string request = SerializeRequest(call, proxy && !url.secure ? &*proxy : nullptr);
     reply = co_await Exchange(*connection, std::move(request), call.head_only);
   } catch (const boost::system::system_error& error) {
     reply = {.error = "the connection failed: " + error.code().message()};
+  } catch (const std::length_error&) {
+    // Beast keeps the length of a header in 16 bits.
+    reply = {.error = "a header is 64 KiB or longer; use a shorter one"};
   } catch (const std::runtime_error& error) {
     reply = {.error = error.what()};
   }

@@ -1,5 +1,5 @@
-// Sends one HTTP request on a connection of its own, by way of a proxy if the environment names
-// one. It verifies certificates and host names, and never follows a redirect or repeats a request.
+// Sends one HTTP request on a new connection, through a proxy if the environment names one. It
+// verifies certificates and host names, and never follows a redirect or repeats a request.
 #pragma once
 
 #include <boost/asio/any_io_executor.hpp>
@@ -20,29 +20,30 @@ using HeaderList = std::vector<std::pair<std::string, std::string>>;
 struct HttpCall {
   std::string method = "GET";
   Url url;
-  HeaderList headers;
+  HeaderList headers;  // sent as given, so check any that come from a user for line breaks
   std::string body;
   Duration timeout = std::chrono::seconds(10);
-  // Reads no body but the start of an error's. Otherwise a body of more than 64 KiB is an error.
+  // If true, the response's body is not read, except for about the first 4 KiB of an error's. If
+  // false, the whole body is read, and one of more than 64 KiB fails the call.
   bool head_only = false;
-  std::shared_ptr<TlsContext> tls;  // null: trust the system's authorities
+  std::shared_ptr<TlsContext> tls;  // null: trust the system's certificate authorities
 };
 
 struct HttpReply {
-  // Empty if there is none of that name, in any case.
+  // Returns the header's value, or an empty string if it is absent. The name's case is ignored.
   std::string_view Header(std::string_view name) const;
 
-  std::string error;  // why there is no status; it holds nothing of the request
+  std::string error;  // why no response came; never quotes the request, which may hold secrets
   int status = 0;
   HeaderList headers;
   std::string body;
 };
 
-// Calls back on `executor`.
+// Returns at once, and later calls `done` on `executor`.
 void StartCall(const boost::asio::any_io_executor& executor, HttpCall call,
                std::function<void(HttpReply)> done);
 
-// Waits for the reply.
+// Blocks until the reply arrives or the call fails.
 HttpReply Call(HttpCall call);
 
 }  // namespace throttlewatch

@@ -104,13 +104,14 @@ Task<void> Connection::StartTls(std::shared_ptr<TlsContext> context, std::string
 }
 
 Task<error_code> Connection::ReadMore() {
-  // Most connections only ever get a short request, and should not each hold a large buffer.
+  // Reads start small and double while they fill up, because most connections only ever carry a
+  // short request and should not each hold a large buffer.
   constexpr size_t kSmallestStep = 4096;
   constexpr size_t kLargestStep = 65536;
-  const size_t step = std::clamp(read_bytes_ * 2, kSmallestStep, kLargestStep);
-  const size_t held = unread_.size();
-  unread_.resize(held + step);
-  const auto space = asio::buffer(&unread_[held], step);
+  const size_t step = std::clamp(last_read_bytes_ * 2, kSmallestStep, kLargestStep);
+  const size_t held = unparsed_.size();
+  unparsed_.resize(held + step);
+  const auto space = asio::buffer(&unparsed_[held], step);
   error_code error;
   auto token = asio::redirect_error(asio::use_awaitable, error);
   size_t size = 0;
@@ -119,31 +120,32 @@ Task<error_code> Connection::ReadMore() {
   } else {
     size = co_await socket_.async_read_some(space, token);
   }
-  unread_.resize(held + size);
-  read_bytes_ = size;
+  unparsed_.resize(held + size);
+  last_read_bytes_ = size;
   co_return error;
 }
 
-Task<void> Connection::Fill() {
-  if (!unread_.empty()) co_return;
+Task<void> Connection::WaitForData() {
+  if (!unparsed_.empty()) co_return;
   if (const error_code error = co_await ReadMore()) throw system_error(error);
 }
 
-// The parser's limits on header and body bound what is held here.
+// Memory use is bounded by the header and body limits that are set on `parser`.
 template <typename Parser>
 Task<void> Connection::Parse(Parser& parser, bool head_only) {
-  co_await Fill();
+  co_await WaitForData();
   while (!(head_only ? parser.is_header_done() : parser.is_done())) co_await ParseSome(parser);
 }
 
 template <typename Parser>
 Task<void> Connection::ParseSome(Parser& parser) {
   error_code error = http::error::need_more;
-  if (!unread_.empty()) unread_.erase(0, parser.put(asio::buffer(unread_), error));
+  if (!unparsed_.empty()) unparsed_.erase(0, parser.put(asio::buffer(unparsed_), error));
   if (error == http::error::need_more) {
-    // The parser has no limit of its own on the line that begins a chunk.
+    // Beast does not limit the length of a chunk's size line, so a peer could grow this buffer
+    // without end.
     constexpr size_t kLongestUnparsed = size_t{256} << 10;
-    if (unread_.size() > kLongestUnparsed) throw system_error(http::error::header_limit);
+    if (unparsed_.size() > kLongestUnparsed) throw system_error(http::error::header_limit);
     error = co_await ReadMore();
     const bool ended = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
     if (ended && parser.is_header_done()) parser.put_eof(error);
@@ -159,7 +161,7 @@ Task<void> Connection::ReadHead(http::basic_parser<true>& request) { return Pars
 
 Task<void> Connection::DiscardRest() {
   socket_.shutdown(asio::socket_base::shutdown_send);
-  for (error_code error; !error; unread_.clear()) error = co_await ReadMore();
+  for (error_code error; !error; unparsed_.clear()) error = co_await ReadMore();
 }
 
 Task<void> Connection::Read(http::basic_parser<false>& response, bool head_only) {

@@ -1,5 +1,6 @@
-// One TCP connection, with or without TLS, that closes itself at a deadline. Both ends of HTTP use
-// it. It belongs to its socket's loop, and its failures throw boost::system::system_error.
+// One TCP connection, with or without TLS, that closes itself at a deadline. The HTTP client and
+// the server both use it. Use it only on the thread that runs its socket's event loop. Network and
+// parsing failures throw boost::system::system_error.
 #pragma once
 
 #include <boost/asio/awaitable.hpp>
@@ -33,20 +34,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Close();
   bool timed_out() const { return timed_out_; }
 
-  // As the server; or with a `host`, as a client that requires a certificate for it.
+  // Performs the TLS handshake. With no `host` it acts as the server. With one it acts as the
+  // client, and throws std::runtime_error unless the peer's certificate is valid for that host.
   Task<void> StartTls(std::shared_ptr<TlsContext> context, std::string host = {});
 
   // Waits until there is something to read.
-  Task<void> Fill();
+  Task<void> WaitForData();
 
   Task<void> ReadHead(boost::beast::http::basic_parser<true>& request);
   Task<void> Read(boost::beast::http::basic_parser<false>& response, bool head_only);
-  // Goes one step further with a message that is not yet done.
+  // Parses buffered bytes, or reads more, for a message that is not complete. Call it in a loop.
   Task<void> ReadSome(boost::beast::http::basic_parser<true>& request);
   Task<void> ReadSome(boost::beast::http::basic_parser<false>& response);
   Task<void> Write(std::string_view bytes);
 
-  // Says that nothing more will be written, and reads until the other end closes too.
+  // Shuts down the sending side, then reads and discards until the peer closes the connection.
   Task<void> DiscardRest();
 
  private:
@@ -61,8 +63,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   boost::asio::ip::tcp::socket socket_;
   boost::asio::steady_timer deadline_;
   std::unique_ptr<Tls> tls_;
-  std::string unread_;
-  size_t read_bytes_ = 0;  // how many the last read gave
+  std::string unparsed_;  // received, but not yet consumed by a parser
+  size_t last_read_bytes_ = 0;
   bool timed_out_ = false;
 };
 

@@ -1,4 +1,4 @@
-// A request and its response, as the routes see them. They know nothing of sockets.
+// A request and its response as a handler sees them: plain data, with no sockets or HTTP framing.
 #pragma once
 
 #include <functional>
@@ -20,19 +20,19 @@ inline constexpr int kServiceUnavailable = 503;
 
 struct WebRequest {
   std::string path;            // without the query
-  std::string scrape_timeout;  // Prometheus's header, if it was sent
-  std::string client;          // its address and User-Agent
-  uint64_t connection = 0;     // no other connection has had this number
+  std::string scrape_timeout;  // X-Prometheus-Scrape-Timeout-Seconds, if it was sent
+  std::string client;          // the client's IP address followed by its User-Agent
+  uint64_t connection = 0;     // identifies the connection; never reused by this server
   std::string content_type;
-  std::string body;  // of a POST, inflated
+  std::string body;  // a POST's body, already decompressed
 };
 
 struct WebResponse {
   int status = kOk;
   std::string content_type = "text/plain; charset=utf-8";
   std::string body;
-  // If set, appends the rest of the body, a piece for each call, until it returns false. If it
-  // throws, the connection is closed.
+  // Set this to stream a large body. Each call appends the next piece to its argument, and returns
+  // whether more follows. If it throws, the connection is closed.
   std::function<bool(std::string&)> more;
   std::vector<std::pair<std::string, std::string>> headers;
 };
@@ -41,12 +41,13 @@ struct WebResponse {
 using Respond = std::function<void(WebResponse)>;
 using WebHandler = std::function<void(WebRequest, Respond)>;
 
-// What a server serves.
+// The handlers and the body limit of one server.
 struct WebService {
   WebHandler handle;
-  // Words the answer to a request that the server itself turns away. If unset, it has no body.
+  // Builds the response to a request that the server rejects before `handle` sees it, such as one
+  // with a wrong password. If unset, such responses have no body.
   std::function<WebResponse(const WebRequest&, int status, const std::string& reason)> refuse;
-  // If this is 0 the server takes GET and HEAD, and otherwise POST.
+  // The largest request body. If 0, the server accepts only GET and HEAD; otherwise only POST.
   size_t most_body_bytes = 0;
 };
 

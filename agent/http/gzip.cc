@@ -9,7 +9,9 @@
 namespace throttlewatch {
 namespace {
 
+// zlib's windowBits: 15 is the largest window, and adding 16 selects the gzip format.
 constexpr int kWindowWithGzipHeader = 15 + 16;
+constexpr int kDefaultMemoryLevel = 8;
 
 }  // namespace
 
@@ -24,7 +26,7 @@ bool AcceptsGzip(std::string_view header) {
 }
 
 Gzip::Gzip() {
-  if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, kWindowWithGzipHeader, 8,
+  if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, kWindowWithGzipHeader, kDefaultMemoryLevel,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
   }
@@ -51,7 +53,7 @@ Gunzip::Gunzip() {
 
 bool Gunzip::Inflate(std::string_view& piece, std::string& out) {
   if (is_whole() && piece.empty()) return false;
-  if (is_whole()) inflateReset(&stream_);  // another member follows
+  if (is_whole()) inflateReset(&stream_);  // gzip streams may be concatenated
   std::array<char, size_t{64} << 10> inflated;
   stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(piece.data()));
   stream_.avail_in = static_cast<uInt>(piece.size());

@@ -1,4 +1,5 @@
-// Compresses one response, or inflates one request, a piece at a time. One thread; about 256 KiB.
+// Compresses one response, or decompresses one request, a piece at a time. Each object is used by
+// one thread, and holds up to about 256 KiB of zlib state.
 #pragma once
 
 #include <zlib.h>
@@ -18,7 +19,7 @@ class Gzip {
   Gzip(const Gzip&) = delete;
   Gzip& operator=(const Gzip&) = delete;
 
-  // What is ready of the output, which may be nothing.
+  // Returns the compressed bytes that are ready. zlib buffers, so there may be none until `last`.
   std::string Compress(std::string piece, bool last);
 
  private:
@@ -32,8 +33,8 @@ class Gunzip {
   Gunzip(const Gunzip&) = delete;
   Gunzip& operator=(const Gunzip&) = delete;
 
-  // Takes from the start of `piece`, and appends at most 64 KiB to `out`. Returns whether to call
-  // it again before the next piece.
+  // Consumes bytes from the start of `piece` and appends at most 64 KiB to `out`, so that its user
+  // can check the size as it grows. Returns true if it must be called again with the same `piece`.
   bool Inflate(std::string_view& piece, std::string& out);
 
   bool is_damaged() const { return state_ != Z_OK && state_ != Z_BUF_ERROR && !is_whole(); }

@@ -23,14 +23,16 @@ Socket Bind(boost::asio::io_context& loop, const Address& address, std::string_v
       socket.open(Protocol::v6(), error);
       if (error) endpoint = {Protocol::v4(), address.port};
     } else {
-      // A name such as localhost may have both families; most clients try IPv4.
+      // A name such as localhost may have both IPv4 and IPv6 addresses. Prefer IPv4, which is what
+      // most clients try.
       for (const auto& found : typename Protocol::resolver(loop).resolve(address.host, "0", {})) {
         if (endpoint.address().is_v6()) endpoint.address(found.endpoint().address());
       }
     }
     if (!socket.is_open()) socket.open(endpoint.protocol());
     if (endpoint.address().is_v6()) socket.set_option(ip::v6_only(false));
-    // For UDP this would let two agents share a port, and so split its events.
+    // SO_REUSEADDR is for TCP only. On UDP it would let two agents bind the same port, and each
+    // would miss events that the other received.
     if constexpr (std::is_same_v<Protocol, ip::tcp>)
       socket.set_option(typename Socket::reuse_address(true));
     socket.bind(endpoint);

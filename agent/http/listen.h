@@ -13,7 +13,7 @@ boost::asio::ip::tcp::acceptor ListenTcp(boost::asio::io_context& loop, const Ad
 boost::asio::ip::tcp::acceptor ListenOtlp(boost::asio::io_context& loop, const Address& address);
 boost::asio::ip::udp::socket ListenUdp(boost::asio::io_context& loop, const Address& address);
 
-// With the port that the kernel chose, if 0 was asked for.
+// Returns the address that `socket` is bound to. If port 0 was requested, it has the real port.
 template <typename Socket>
 Address BoundAddress(const Socket& socket) {
   const auto endpoint = socket.local_endpoint();

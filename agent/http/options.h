@@ -1,4 +1,4 @@
-// How the HTTP server is reached and guarded. Plain data.
+// The HTTP server's address, certificate and credentials, as configured. Plain data.
 #pragma once
 
 #include <string>
@@ -10,7 +10,8 @@ namespace throttlewatch {
 struct WebAccess {
   std::string certificate_file;
   std::string key_file;
-  // What a client must present: "USER:PASSWORD", a token, or with both empty, nothing.
+  // A client must present one of these: "USER:PASSWORD" or a token. If both are empty, the server
+  // requires no authentication.
   std::string basic_credentials;
   std::string bearer_token;
 };

@@ -1,26 +1,15 @@
-// The HTTP server: GET and HEAD, or else POST, with optional TLS and authentication. It bounds
-// connections, sizes and the time that a client may keep it waiting. It belongs to its acceptor's
-// loop.
+// The HTTP server, with optional TLS and authentication. One server accepts either GET and HEAD, or
+// POST (see WebService). It limits the number of connections, the size of a request and how long a
+// client may keep it waiting. Use it only on the thread that runs its acceptor's event loop.
 #pragma once
 
 #include <boost/asio/ip/tcp.hpp>
 #include <memory>
 
 #include "http/exchange.h"
-#include "http/options.h"
+#include "http/guard.h"
 
 namespace throttlewatch {
-
-class TlsContext;
-
-// What guards the server. Making one reads the certificate, and may throw UserError.
-struct WebGuard {
-  explicit WebGuard(const WebAccess& options);
-
-  std::shared_ptr<TlsContext> tls;
-  std::string basic;  // in Base64
-  std::string bearer;
-};
 
 class WebServer {
  public:
@@ -29,7 +18,7 @@ class WebServer {
 
   void Start();
 
-  // For connections and requests from now on.
+  // The new TLS settings apply to later connections, and the new credentials to later requests.
   void SetGuard(WebGuard guard);
 
  private:

@@ -41,9 +41,11 @@ std::string_view ProxyVariable(const char* upper_name) {
   return value != nullptr ? Trim(value) : "";
 }
 
-bool IsExempt(const Address& address, std::string_view entry) {
+// Whether one entry of no_proxy covers `address`. An entry is "*", an IPv4 network, or a host name
+// that also covers its subdomains. It may end in a port.
+bool MatchesNoProxy(const Address& address, std::string_view entry) {
   if (const auto with_port = ParseAddress(entry); with_port && with_port->port == address.port) {
-    return IsExempt(address, with_port->host);
+    return MatchesNoProxy(address, with_port->host);
   }
   boost::system::error_code not_a_network;
   boost::system::error_code not_an_address;
@@ -104,12 +106,13 @@ std::string PercentEncode(std::string_view text) {
 std::optional<Url> ProxyFor(const Url& url) {
   std::string_view proxy = ProxyVariable(url.secure ? "HTTPS_PROXY" : "HTTP_PROXY");
   if (proxy.empty()) proxy = ProxyVariable("ALL_PROXY");
-  // As for Prometheus and Alertmanager, this host is never behind the proxy.
+  // Loopback addresses never go through the proxy. Prometheus and Alertmanager do the same.
   const std::string& host = url.address.host;
-  if (proxy.empty() || host == "localhost" || host == "::1" || IsExempt(url.address, "127.0.0.0/8"))
+  if (proxy.empty() || host == "localhost" || host == "::1" ||
+      MatchesNoProxy(url.address, "127.0.0.0/8"))
     return std::nullopt;
   for (std::string_view exempt = ProxyVariable("NO_PROXY"); !exempt.empty();) {
-    if (IsExempt(url.address, Trim(TakeUntil(exempt, ',')))) return std::nullopt;
+    if (MatchesNoProxy(url.address, Trim(TakeUntil(exempt, ',')))) return std::nullopt;
   }
   if (Contains(proxy, "://") && !proxy.starts_with("http://")) {
     throw UserError("the proxy variables may name only an http:// proxy");

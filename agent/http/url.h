@@ -1,5 +1,5 @@
-// The http and https URLs that requests are sent to, and which proxy serves each. Pure functions,
-// but for reading the environment.
+// Parses http and https URLs, and chooses the proxy for one. The functions are pure, except that
+// ProxyFor reads the environment.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@
 namespace throttlewatch {
 
 struct Url {
-  // Host, and port if it is not the scheme's.
+  // Returns HOST:PORT, or only HOST if the port is the scheme's default.
   std::string Authority() const;
 
   bool secure = false;
@@ -22,12 +22,13 @@ struct Url {
   bool operator==(const Url&) const = default;
 };
 
-// Throws UserError, whose text never repeats the URL: it may be a credential.
+// Throws UserError, whose message never quotes the URL, because a URL may contain a credential.
 Url ParseUrl(std::string_view text);
 
 std::string PercentEncode(std::string_view text);
 
-// From https_proxy, http_proxy, all_proxy and no_proxy, in either case. Throws UserError.
+// Returns the proxy for `url`, if any, according to https_proxy, http_proxy, all_proxy and no_proxy
+// in lower or upper case. Throws UserError if the proxy is not a valid http:// URL.
 std::optional<Url> ProxyFor(const Url& url);
 
 }  // namespace throttlewatch
