@@ -1,5 +1,6 @@
 #include "offline/compare/compare.h"
 
+#include <cassert>
 #include <set>
 
 #include "offline/compare/judge.h"
@@ -10,6 +11,9 @@ namespace {
 
 constexpr size_t kTestsPerRow = 3;  // ratio, retry rate and latency
 
+// Latency is averaged as a logarithm, and a logged duration of 0 has none.
+constexpr double kMinLatencySeconds = 1e-4;
+
 // A row's service, api and labels.
 using Names = std::tuple<std::string, std::string, std::map<std::string, std::string>>;
 using Rows = std::map<Names, Sides>;
@@ -18,10 +22,11 @@ void AppendSides(Sides& sum, const Sides& other) {
   for (size_t i = 0; i < sum.size(); ++i) sum[i].Append(other[i]);
 }
 
-// A deploy changes labels such as `release`. Where an API has no value of a label on both sides,
-// that label would leave each row with nothing to be compared with, so it is taken off.
+// Removes each label that, for a given service and API, has no value in common between the sides,
+// and merges the rows that then coincide. For example, a deploy changes `release` from 41 to 42.
+// With that label kept, every row would have traffic on one side only and could not be compared.
 Rows WithoutLabelsThatChanged(const Rows& rows) {
-  using Label = std::tuple<std::string, std::string, std::string>;  // of a service and api
+  using Label = std::tuple<std::string, std::string, std::string>;  // service, api, label name
   std::map<Label, std::map<std::string, std::array<bool, 2>>> sides_of_values;
   for (const auto& [names, sides] : rows) {
     const auto& [service, api, labels] = names;
@@ -30,17 +35,17 @@ Rows WithoutLabelsThatChanged(const Rows& rows) {
       for (size_t i = 0; i < seen.size(); ++i) seen[i] = seen[i] || sides[i].refused.weight() > 0;
     }
   }
-  std::set<Label> lasting;
+  std::set<Label> on_both_sides;
   for (const auto& [label, values] : sides_of_values) {
     if (std::ranges::any_of(values,
                             [](const auto& value) { return value.second[0] && value.second[1]; }))
-      lasting.insert(label);
+      on_both_sides.insert(label);
   }
   Rows joined;
   for (const auto& [names, sides] : rows) {
     Names kept = names;
     std::erase_if(std::get<2>(kept), [&](const auto& label) {
-      return !lasting.contains({std::get<0>(kept), std::get<1>(kept), label.first});
+      return !on_both_sides.contains({std::get<0>(kept), std::get<1>(kept), label.first});
     });
     if (const auto [row, is_new] = joined.try_emplace(kept, sides); !is_new)
       AppendSides(row->second, sides);
@@ -48,24 +53,26 @@ Rows WithoutLabelsThatChanged(const Rows& rows) {
   return joined;
 }
 
-// Sorts what the tally counts into rows and sides.
+// Reads logs, and adds each counted event to its row (a caller) and its side.
 class Comparer {
  public:
-  // 0 or 1, or nothing for an event that belongs to neither side.
+  // Returns an event's side: 0, 1, or nothing if it belongs to neither.
   using SideOf = std::function<std::optional<size_t>(const Event&, const Origin&)>;
 
-  // `dividing_label` is the one that puts an event on its side, and so is no part of its row.
+  // `dividing_label` is the label whose value decides an event's side. It is left out of the rows'
+  // names, so that both sides land in the same row.
   explicit Comparer(std::string dividing_label = "") : dividing_label_(std::move(dividing_label)) {}
 
   void Read(const ReadRequest& request, const SideOf& side_of) {
-    most_limits_ = request.tally.max_dimensions;
+    max_dimensions_ = request.tally.max_dimensions;
     MergedLogs logs(request);
     const Coverage coverage =
         logs.Read([&](const Event& event, const Origin& origin, const Tally::Counted& counted) {
           if (counted.caller == nullptr) return;
           if (const auto side = side_of(event, origin)) Add(*side, event, origin.at, counted);
         });
-    // Callers whose paths have been folded since they were met are one.
+    // While reading, the tally may have merged callers whose URL paths differ only by an id. Merge
+    // their rows too.
     for (const auto& [key, entry] : std::exchange(index_, {})) {
       const Caller& caller = logs.SuccessorOf(entry.row);
       const auto row = rows_.find(entry.names);
@@ -77,7 +84,7 @@ class Comparer {
     for (std::string& note : Caveats(coverage)) result.notes.push_back(std::move(note));
   }
 
-  // With `only_shared`, rows that the second side lacks are dropped.
+  // With `only_shared`, rows that have no requests on the second side are dropped.
   Comparison Finish(bool only_shared) {
     std::erase_if(rows_, [](const auto& row) {
       return row.second[0].refused.weight() + row.second[1].refused.weight() == 0;
@@ -86,13 +93,15 @@ class Comparer {
     if (only_shared) {
       std::erase_if(rows_, [](const auto& row) { return row.second[1].refused.weight() == 0; });
     }
-    const double chance = DeviationsBeyondChance(kTestsPerRow * (rows_.size() + 1));
+    // The total is tested too, as one more row.
+    const double threshold = SignificanceThreshold(kTestsPerRow * (rows_.size() + 1));
     const std::array seconds = {Seconds(result.last[0] - result.first[0]),
                                 Seconds(result.last[1] - result.first[1])};
     Sides total;
-    uint64_t blind_refusals = 0;
+    uint64_t refusals_without_ratio = 0;
     for (auto& [names, sides] : rows_) {
-      // A caller that logged successes before and only refusals after is at 100%.
+      // A caller that logged successes on the first side is known to log them. If it has only
+      // refusals on the second, its ratio there is 100% and not unknown.
       const bool known = sides[0].ratio_known || sides[1].ratio_known;
       for (size_t i = 0; i < sides.size(); ++i) {
         sides[i].ratio_known = sides[i].ratio_known || sides[0].ratio_known;
@@ -101,20 +110,21 @@ class Comparer {
         total[i].refused.Append(sides[i].refused);
         total[i].retried.Append(sides[i].retried);
       }
-      ComparedCaller& caller = result.callers.emplace_back(Judge(sides, seconds, chance));
+      ComparedCaller& caller = result.callers.emplace_back(Judge(sides, seconds, threshold));
       caller.row.service = std::get<0>(names);
       caller.row.name = std::get<1>(names);
       caller.row.labels.assign(std::get<2>(names).begin(), std::get<2>(names).end());
-      if (!known) blind_refusals += caller.rate_limited[1];
+      if (!known) refusals_without_ratio += caller.rate_limited[1];
     }
-    // Callers that share a limit are refused together, which only their merged order shows.
+    // Callers that share a limit are refused in the same bursts. Appending their samples hides that
+    // and understates the variance, so use the time-ordered sample if it has the same requests.
     for (size_t i = 0; i < total.size(); ++i) {
-      if (merged_[i].refused.weight() != total[i].refused.weight()) continue;
-      total[i].refused = merged_[i].refused;
-      total[i].retried = merged_[i].retried;
+      if (all_callers_[i].refused.weight() != total[i].refused.weight()) continue;
+      total[i].refused = all_callers_[i].refused;
+      total[i].retried = all_callers_[i].retried;
     }
-    result.total = Judge(total, seconds, chance);
-    Conclude(blind_refusals);
+    result.total = Judge(total, seconds, threshold);
+    Conclude(refusals_without_ratio);
     return std::move(result);
   }
 
@@ -127,7 +137,8 @@ class Comparer {
     Sides* sides = nullptr;
   };
 
-  // Two versions run side by side during a rollout, and are the very thing to be compared.
+  // `version` is always left out. During a rollout both versions appear on both sides, and keeping
+  // the label would compare each version only with itself.
   Names NamesOf(const Row& caller) const {
     std::map<std::string, std::string> labels(caller.labels.begin(), caller.labels.end());
     labels.erase("version");
@@ -135,22 +146,25 @@ class Comparer {
     return {dividing_label_ == "service" ? "" : caller.service, caller.name, labels};
   }
 
-  void Add(size_t which, const Event& event, Time at, const Tally::Counted& counted) {
+  void Add(size_t side_index, const Event& event, Time at, const Tally::Counted& counted) {
     Entry& entry = index_[counted.caller->key];
     if (entry.sides == nullptr)
       entry = {*counted.caller, NamesOf(*counted.caller), &rows_[NamesOf(*counted.caller)]};
-    Side& side = (*entry.sides)[which];
+    assert(side_index < entry.sides->size());
+    Side& side = (*entry.sides)[side_index];
     const Verdict& verdict = counted.verdict;
-    const auto add = [which, this](Side& own, double requests, double refused, double retries) {
-      for (Side* each : {&own, &merged_[which]}) {
+    const auto add = [side_index, this](Side& own, double requests, double refused,
+                                        double retries) {
+      for (Side* each : {&own, &all_callers_[side_index]}) {
         each->refused.Add(refused, requests);
         each->retried.Add(retries, requests);
       }
     };
+    // This line may take over requests that an earlier line counted for another caller.
     const Tally::Counted::Moved& moved = counted.moved;
     if (const auto from = moved.requests > 0 ? index_.find(moved.from) : index_.end();
         from != index_.end()) {
-      add((*from->second.sides)[which], -Real(moved.requests), -Real(moved.rate_limited),
+      add((*from->second.sides)[side_index], -Real(moved.requests), -Real(moved.rate_limited),
           -Real(moved.retries));
     }
     add(side, Real(verdict.requests), Real(verdict.rate_limited), Real(verdict.retries));
@@ -158,24 +172,26 @@ class Comparer {
     side.ratio_known = side.ratio_known || counted.caller->ratio_known;
     if (Known(event.duration_seconds) && verdict.durations > 0 && !event.refused) {
       const double count = Real(verdict.durations);
-      side.log_latency.Add(count * std::log(std::max(event.duration_seconds, 1e-4)), count);
+      side.log_latency.Add(count * std::log(std::max(event.duration_seconds, kMinLatencySeconds)),
+                           count);
     }
     for (const QuotaReading& quota : event.quotas) {
       if (!Known(quota.limit)) continue;
       auto found = side.limits.find(quota.dimension);
       if (found == side.limits.end()) {
-        if (side.limits.size() >= most_limits_) continue;
+        if (side.limits.size() >= max_dimensions_) continue;
         found = side.limits.emplace(quota.dimension, Limits{}).first;
       }
       found->second.history.Read(found->second.last, quota.limit, at);
       found->second.last = quota.limit;
     }
     if (at == kNoTime) return;
-    if (result.first[which] == kNoTime || at < result.first[which]) result.first[which] = at;
-    result.last[which] = std::max(result.last[which], at);
+    if (result.first[side_index] == kNoTime || at < result.first[side_index])
+      result.first[side_index] = at;
+    result.last[side_index] = std::max(result.last[side_index], at);
   }
 
-  void Conclude(uint64_t blind_refusals) {
+  void Conclude(uint64_t refusals_without_ratio) {
     std::stable_sort(
         result.callers.begin(), result.callers.end(),
         [](const ComparedCaller& a, const ComparedCaller& b) {
@@ -183,13 +199,13 @@ class Comparer {
                  std::tuple(b.judgement == Judgement::kWorse, b.rate_limited[1], b.requests[1]);
         });
     result.judgement = result.total.judgement;
-    if (blind_refusals > 0) {
+    if (refusals_without_ratio > 0) {
       result.notes.push_back(Say(
           "{} came from callers that log no successes, so they have no ratio to compare. Log an "
           "`api_request` for every attempt.",
-          Plural(blind_refusals, "refusal")));
+          Plural(refusals_without_ratio, "refusal")));
     }
-    if (blind_refusals >= 3)
+    if (refusals_without_ratio >= kMinEventsToJudge)
       result.judgement = std::min(result.judgement, Judgement::kTooLittleData);
     if (!result.callers.empty() && result.callers.front().judgement == Judgement::kWorse) {
       result.judgement = Judgement::kWorse;
@@ -197,10 +213,10 @@ class Comparer {
   }
 
   std::string dividing_label_;
-  size_t most_limits_ = 0;
+  size_t max_dimensions_ = 0;
   Rows rows_;
-  boost::unordered_flat_map<uint64_t, Entry> index_;  // by the caller's key, for one reading
-  Sides merged_;
+  boost::unordered_flat_map<uint64_t, Entry> index_;  // by the caller's key; emptied by Read
+  Sides all_callers_;  // all callers together, in the order of their events
 };
 
 }  // namespace
@@ -214,13 +230,14 @@ Comparison CompareLogs(const ReadRequest& before, const ReadRequest& after) {
 
 Comparison CompareAt(const ReadRequest& request, Time split) {
   Comparer comparer;
-  bool unplaced = false;
+  bool saw_line_without_time = false;
   comparer.Read(request, [&](const Event&, const Origin& origin) -> std::optional<size_t> {
     if (origin.at != kNoTime) return origin.at < split ? 0 : 1;
-    unplaced = true;
+    saw_line_without_time = true;
     return std::nullopt;
   });
-  if (unplaced) comparer.result.notes.emplace_back("Lines with no time are on neither side.");
+  if (saw_line_without_time)
+    comparer.result.notes.emplace_back("Lines with no time are on neither side.");
   return comparer.Finish(false);
 }
 

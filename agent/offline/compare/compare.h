@@ -1,5 +1,5 @@
-// Two sides of traffic, measure by measure: before and after, or the rest and a canary. Its size
-// depends on the number of callers only. docs/diagnose.md gives the thresholds.
+// Compares two sets of traffic, called sides: before and after a change, or the other callers and a
+// canary. Memory use depends only on the number of callers. docs/diagnose.md gives the thresholds.
 #pragma once
 
 #include "offline/logs/merge.h"
@@ -16,11 +16,11 @@ struct Difference {
   double after = kUnknown;
   double deviations = kUnknown;
   Judgement judgement = Judgement::kTooLittleData;
-  std::string dimension;  // of a limit
+  std::string dimension;  // the quota dimension, for Measure::kLimit
 };
 
 struct ComparedCaller {
-  Row row;  // with no service if the canary is a service
+  Row row;  // its service is empty if the canary is a service
   std::array<uint64_t, 2> requests{};
   std::array<uint64_t, 2> rate_limited{};
   std::vector<Difference> differences;
@@ -38,7 +38,7 @@ struct Comparison {
 };
 
 struct Canary {
-  std::string label;  // "service", or one that the logs' options name
+  std::string label;  // "service", or a label that the request's options extract
   std::string value;
 };
 

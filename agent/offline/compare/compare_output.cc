@@ -1,4 +1,4 @@
-// A comparison for a terminal, and for programs.
+// Formats a comparison as text for a terminal, and as JSON.
 #include "offline/compare/compare.h"
 #include "offline/print/json.h"
 #include "offline/print/table.h"
@@ -12,9 +12,10 @@ constexpr size_t kComparedCallersShown = 10;
 struct MeasureStyle {
   std::string_view key;
   std::string_view name;
-  std::string (*words)(double);
+  std::string (*format)(double);
 };
 
+// In the order of Measure.
 constexpr auto kMeasureStyles = std::to_array<MeasureStyle>({
     {"requests_per_second", "traffic", Pace},
     {"ratio", "429 ratio", Percent},
@@ -29,6 +30,7 @@ struct JudgementStyle {
   std::string_view words;
 };
 
+// In the order of Judgement.
 constexpr auto kJudgementStyles = std::to_array<JudgementStyle>({
     {"worse", "WORSE"},
     {"too_little_data", "too little data"},
@@ -55,9 +57,9 @@ std::string Regressions(const ComparedCaller& caller) {
   std::string text;
   for (const Difference& difference : caller.differences) {
     if (difference.judgement != Judgement::kWorse) continue;
-    const auto words = StyleOf(difference.measure).words;
+    const auto format = StyleOf(difference.measure).format;
     text += Say("{}{} {} -> {}", text.empty() ? "" : ", ", MeasureName(difference),
-                words(difference.before), words(difference.after));
+                format(difference.before), format(difference.after));
   }
   return text;
 }
@@ -82,17 +84,17 @@ std::string Conclusion(const Comparison& comparison) {
         Plural(comparison.total.requests[0], "request"), comparison.side_names[0],
         FormatCount(comparison.total.requests[1]), comparison.side_names[1]);
   }
-  const uint64_t thin = count(Judgement::kTooLittleData);
-  if (thin == 0) return "No regression.";
+  const uint64_t unjudged = count(Judgement::kTooLittleData);
+  if (unjudged == 0) return "No regression.";
   return Say("No regression overall, but {} had too little data to judge alone.",
-             Plural(thin, "caller"));
+             Plural(unjudged, "caller"));
 }
 
 void AddComparedRows(const std::string& name, const ComparedCaller& caller, Table& table) {
   table.Add({name, "requests", FormatCount(caller.requests[0]), FormatCount(caller.requests[1])});
   for (const Difference& difference : caller.differences) {
-    const auto words = StyleOf(difference.measure).words;
-    table.Add({"", MeasureName(difference), words(difference.before), words(difference.after),
+    const auto format = StyleOf(difference.measure).format;
+    table.Add({"", MeasureName(difference), format(difference.before), format(difference.after),
                std::string(StyleOf(difference.judgement).words)});
   }
 }

@@ -1,5 +1,9 @@
-// Whether two stretches of traffic differ by more than chance. Refusals come in runs and latency
-// drifts, so a sample's own blocks say how much its mean varies. Plain data of fixed size.
+// Tests whether two periods of traffic differ by more than chance. Plain data of fixed size, and
+// pure functions.
+//
+// Textbook tests assume independent values, but refusals come in bursts and latency drifts, so they
+// would raise false alarms. A sample is therefore split into consecutive blocks, and the variance
+// of its mean is estimated from how much the blocks differ (the method of batch means).
 #pragma once
 
 #include <array>
@@ -7,10 +11,16 @@
 
 namespace throttlewatch {
 
-// Values in the order in which they came, in up to kBlocks blocks of equal weight.
+// A series of values, summed into at most kBlocks consecutive blocks of about equal weight. When
+// the blocks run out, neighbours are merged in pairs, so a long series always has at least
+// kMinBlocks.
 class Sample {
  public:
-  // `total` is the sum of `weight` values, which are alike unless they are all 0 or 1.
+  // The number of blocks just after a merge. With fewer, the variance is too rough to rely on.
+  static constexpr size_t kMinBlocks = 16;
+
+  // Adds `weight` values whose sum is `total`. They must either all be equal, as the latencies from
+  // one log line are, or each be 0 or 1. Negative arguments take back values that were added.
   void Add(double total, double weight) {
     if (weight > 0 && blocks_[last_].weight >= block_weight_) NextBlock();
     blocks_[last_].total += total;
@@ -20,7 +30,7 @@ class Sample {
     if (weight > 0) squares_ += total * total / weight;
   }
 
-  // For several callers in one row: the blocks of `other` follow these.
+  // Adds the blocks of `other` after these. It is used to combine several callers in one row.
   void Append(const Sample& other);
 
   double total() const { return total_; }
@@ -28,14 +38,15 @@ class Sample {
   size_t blocks() const { return last_ + 1; }
   double Mean() const;
 
-  // Of the mean, from the blocks, and at least what independent values would give.
+  // Estimated from the blocks, but never less than independent values would give.
   double VarianceOfMean() const;
 
-  // For values of 0 or 1: how many times the binomial variance the blocks show. At least 1.
-  double Clumping() const;
+  // For values of 0 or 1: the variance between blocks divided by the binomial variance, and at
+  // least 1. It is 1 for independent refusals, and grows with the length of their bursts.
+  double Overdispersion() const;
 
  private:
-  static constexpr size_t kBlocks = 32;
+  static constexpr size_t kBlocks = 2 * kMinBlocks;
 
   struct Block {
     double total = 0;
@@ -46,28 +57,29 @@ class Sample {
   double VarianceFromBlocks() const;
 
   std::array<Block, kBlocks> blocks_{};
-  size_t last_ = 0;
-  double block_weight_ = 1;
+  size_t last_ = 0;          // the index of the block being filled
+  double block_weight_ = 1;  // the weight at which a block is full
   double total_ = 0;
   double weight_ = 0;
   double squares_ = 0;
 };
 
-// `some` of `all`, in runs of about `clumping`.
+// For example, 30 refusals (`count`) in 1,000 requests (`total`). See Sample::Overdispersion.
 struct Proportion {
-  double some = 0;
-  double all = 0;
-  double clumping = 1;
+  double count = 0;
+  double total = 0;
+  double overdispersion = 1;
 };
 
 // By how many standard deviations `after` is above `before`; negative if it is below.
 double Deviations(const Proportion& before, const Proportion& after);
 double Deviations(const Sample& before, const Sample& after);
 
-// About the least rise from `before` that samples of these sizes could show.
-double Resolution(const Proportion& before, const Proportion& after);
+// Roughly the smallest rise from `before` that samples of these sizes could detect.
+double SmallestDetectableRise(const Proportion& before, const Proportion& after);
 
-// The deviations that equal traffic exceeds, in any of `tests`, once in a hundred comparisons.
-double DeviationsBeyondChance(size_t tests);
+// The number of standard deviations at which a difference counts as real. If a comparison makes
+// `tests` tests of unchanged traffic, the chance that any of them exceeds it is at most about 1%.
+double SignificanceThreshold(size_t tests);
 
 }  // namespace throttlewatch

@@ -14,7 +14,7 @@ struct Traffic {
   double latency = 0.1;
 };
 
-// Latency wanders, as it does with load.
+// Generates one side of random traffic. Its latency drifts, as real latency does with load.
 Side Draw(const Traffic& traffic, std::mt19937& random) {
   std::uniform_real_distribution uniform;
   Side side{.ratio_known = true};
@@ -31,12 +31,13 @@ Side Draw(const Traffic& traffic, std::mt19937& random) {
   return side;
 }
 
+// Returns how many of `trials` random comparisons end in `judgement`.
 int Times(Judgement judgement, int trials, const Traffic& before, const Traffic& after) {
   std::mt19937 random(1);
   int times = 0;
   for (int i = 0; i < trials; ++i) {
     const Sides sides = {Draw(before, random), Draw(after, random)};
-    times += Judge(sides, {60, 60}, DeviationsBeyondChance(6)).judgement == judgement ? 1 : 0;
+    times += Judge(sides, {60, 60}, SignificanceThreshold(6)).judgement == judgement ? 1 : 0;
   }
   return times;
 }
@@ -48,16 +49,22 @@ TEST(CompareStatistics, DeviationsAreThoseOfTheGTest) {
               0.001);
 }
 
+TEST(CompareStatistics, TheThresholdIsStudentsTWithFifteenDegreesOfFreedom) {
+  // The one-sided critical values for 0.01 and 0.001.
+  EXPECT_NEAR(SignificanceThreshold(1), 2.602, 0.001);
+  EXPECT_NEAR(SignificanceThreshold(10), 3.733, 0.001);
+}
+
 TEST(CompareStatistics, EqualTrafficRaisesAnAlarmAtMostOnceInAHundred) {
   EXPECT_LE(Times(Judgement::kWorse, 300, {}, {}), 3);
 }
 
-TEST(CompareStatistics, NorDoRefusalsThatComeInRuns) {
+TEST(CompareStatistics, RefusalsThatComeInRunsRaiseNoMoreFalseAlarms) {
   const Traffic clumped{.ratio = 0.05, .run = 10};
   EXPECT_LE(Times(Judgement::kWorse, 300, clumped, clumped), 3);
 }
 
-TEST(CompareStatistics, NorDoesASmallCanaryWithRareRefusals) {
+TEST(CompareStatistics, ASmallCanaryWithRareRefusalsRaisesNoMoreFalseAlarms) {
   EXPECT_LE(Times(Judgement::kWorse, 200, {5000, 0.002}, {200, 0.002}), 2);
 }
 
@@ -79,7 +86,7 @@ TEST(CompareStatistics, ATinyRiseInHugeTrafficIsNoRegression) {
     sides[0].refused.Add(10000, 1e6);
     sides[1].refused.Add(10500, 1e6);
   }
-  const ComparedCaller compared = Judge(sides, {}, DeviationsBeyondChance(1));
+  const ComparedCaller compared = Judge(sides, {}, SignificanceThreshold(1));
   EXPECT_GT(compared.differences.at(0).deviations, 10);
   EXPECT_EQ(compared.judgement, Judgement::kSame);
 }
