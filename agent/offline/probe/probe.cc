@@ -11,13 +11,16 @@
 namespace throttlewatch {
 namespace {
 
-constexpr size_t kLongestDimension = 64;
+constexpr size_t kMaxDimensionBytes = 64;
 
-// A credential can be all digits. A short number is more likely a limit that the call also had in
-// it, as a page size.
+// Whole numbers below this fit in a uint64_t, and are printed without an exponent.
+constexpr double kMaxWholeNumber = 1e18;
+
+// Returns `number`, or kUnknown if it may be an echoed credential, since those can be all digits.
+// Short matches are allowed: a limit of 1000 may well equal a page size in the request.
 double UnlessSecret(double number, const Secrets& secrets) {
-  constexpr size_t kFewestDigits = 8;
-  return secrets.AppearIn(fmt::format("{:.0f}", number), kFewestDigits) ? kUnknown : number;
+  constexpr size_t kMinSecretDigits = 8;
+  return secrets.AppearIn(fmt::format("{:.0f}", number), kMinSecretDigits) ? kUnknown : number;
 }
 
 Time ResetTime(const ProbedQuota& quota, Time now) {
@@ -26,13 +29,14 @@ Time ResetTime(const ProbedQuota& quota, Time now) {
 
 std::string QuotaCell(double amount) {
   if (!Known(amount)) return "-";
-  const bool whole = amount == std::floor(amount) && amount < 1e18;
+  const bool whole = amount == std::floor(amount) && amount < kMaxWholeNumber;
   return whole ? FormatCount(static_cast<uint64_t>(amount)) : fmt::format("{:g}", amount);
 }
 
 Json ProbedNumber(double amount) {
   if (!Known(amount)) return nullptr;
-  if (amount == std::floor(amount) && amount < 1e18) return static_cast<uint64_t>(amount);
+  if (amount == std::floor(amount) && amount < kMaxWholeNumber)
+    return static_cast<uint64_t>(amount);
   return std::round(amount * 1000) / 1000;
 }
 
@@ -51,7 +55,7 @@ std::string StatusRemark(const ProbeResult& result) {
 
 ProbeResult ReadProbeReply(const HttpReply& reply, const Secrets& secrets, Time now) {
   ProbeResult result{.error = reply.error, .status = reply.status};
-  std::deque<HeaderRule> rules;  // the reader keeps views of them
+  std::deque<HeaderRule> rules;  // `reader` points into these, and a deque never moves them
   LimitReader reader;
   for (const auto& [name, value] : reply.headers) {
     if (auto rule = FindHeaderRule(Fold(name)))
@@ -65,14 +69,15 @@ ProbeResult ReadProbeReply(const HttpReply& reply, const Secrets& secrets, Time 
                                    .quotas = quotas});
   result.out_of_credit = BodySaysOutOfCredit(reply.status, reply.body);
   result.retry_after_seconds = UnlessSecret(retry_after, secrets);
-  // A reset is a moment on the server's clock, which may not be ours.
+  // A reset time is on the server's clock, which may differ from this host's, so measure it from
+  // the response's Date header.
   const double sent = EpochSeconds(ParseStamp(reply.Header("Date")).value_or(Stamp{now}).at);
   for (const QuotaReading& quota : quotas) {
     const std::string name = ValidUtf8(quota.dimension);
     const bool secret =
-        name != kDefaultLabel && secrets.AppearIn(CutUtf8(name, 2 * kLongestDimension));
+        name != kDefaultLabel && secrets.AppearIn(CutUtf8(name, 2 * kMaxDimensionBytes));
     const double reset_at = UnlessSecret(quota.reset_at, secrets);
-    result.quotas.push_back({secret ? "(withheld)" : std::string(CutUtf8(name, kLongestDimension)),
+    result.quotas.push_back({secret ? "(withheld)" : std::string(CutUtf8(name, kMaxDimensionBytes)),
                              UnlessSecret(quota.limit, secrets),
                              UnlessSecret(quota.remaining, secrets),
                              Known(reset_at) ? std::max(0.0, reset_at - sent)

@@ -1,5 +1,7 @@
-// What one response says about its limits, as text or JSON. Pure functions. Nothing that the server
-// sent is printed as it came, but for quota names that hold no secret.
+// Reads the rate limits from one response, and formats them as text or JSON. Pure functions.
+//
+// A server may echo a credential back, so the only text of the response that is ever printed is the
+// names of its quotas, and only after they have been checked against the request's secrets.
 #pragma once
 
 #include <string>
@@ -19,7 +21,7 @@ struct ProbedQuota {
 };
 
 struct ProbeResult {
-  std::string error;  // why there is no status
+  std::string error;  // why no response came, if `status` is 0
   int status = 0;
   bool rate_limited = false;
   bool out_of_credit = false;

@@ -20,7 +20,7 @@ bool IsHttpToken(std::string_view text) {
   });
 }
 
-// Its errors name the argument's place and not the path, which may be a mistyped secret.
+// Errors name the argument (`place`) and not the path, because the path may be a mistyped secret.
 std::string ReadProbeFile(const std::string& path, const std::string& place) {
   try {
     return path == "-" ? ReadToEnd(STDIN_FILENO, kMaxProbeFileBytes)
@@ -43,7 +43,8 @@ void AddProbeHeader(std::string_view line, const std::string& place, HeaderList&
   if (std::ranges::any_of(line, is_control)) {
     throw UserError(place + " has a line break or control character; give each header its own -H");
   }
-  // With a length that is not the body's, the server would read a second request.
+  // If the stated length were too short, the server would read the rest of the body as a second
+  // request.
   if (const std::string folded = Fold(name);
       folded == "contentlength" || folded == "transferencoding") {
     throw UserError(place + " sets the body's length, which probe does itself; leave it out");
@@ -88,11 +89,11 @@ HttpCall MakeProbeCall(const ProbeOptions& options) {
   if (options.body) {
     const std::string& body = *options.body;
     call.body = body.starts_with('@') ? ReadProbeFile(body.substr(1), "--data") : body;
-    const bool typed = std::ranges::any_of(
+    const bool has_content_type = std::ranges::any_of(
         call.headers, [](const auto& header) { return Fold(header.first) == "contenttype"; });
     const std::string_view start = Trim(call.body);
     const bool json = start.starts_with('{') || start.starts_with('[');
-    if (!typed) {
+    if (!has_content_type) {
       call.headers.emplace_back("Content-Type",
                                 json ? "application/json" : "application/x-www-form-urlencoded");
     }

@@ -1,5 +1,6 @@
-// Turns what a user typed into one HTTP call. Any of it may be a credential, so a UserError from
-// here names a place and never a value.
+// Turns the arguments of `throttlewatch probe` into one HTTP call. Any argument may be a
+// credential, so a UserError from here says where the mistake is ("-H number 2") and never quotes
+// the value.
 #pragma once
 
 #include <optional>
@@ -15,8 +16,8 @@ inline constexpr size_t kMaxProbeFileBytes = 8 << 20;
 struct ProbeOptions {
   std::string url;
   std::string method;  // empty: GET, or POST with a body
-  std::vector<std::string>
-      headers;                      // "NAME: VALUE", or @FILE with one a line; @- is standard input
+  // Each is "NAME: VALUE", or @FILE for a file with one header a line, or @- for standard input.
+  std::vector<std::string> headers;
   std::optional<std::string> body;  // the text, or @FILE
   std::string timeout = "10s";
   std::string ca_file;

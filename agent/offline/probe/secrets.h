@@ -1,5 +1,6 @@
-// Everything in a call that might be a credential, so that a server's echo of it is not printed.
-// Any thread may ask; it is no larger than the call.
+// Collects every part of a request that might be a credential, so that `probe` can avoid printing
+// it if the server echoes it back. Any thread may use it. Its size is proportional to the
+// request's.
 #pragma once
 
 #include <set>
@@ -13,9 +14,9 @@ class Secrets {
  public:
   explicit Secrets(const HttpCall& call);
 
-  // Whether `text` holds one, or shares a run of eight letters and digits with one. Case and
-  // punctuation do not count, nor do secrets of fewer than `shortest` characters.
-  bool AppearIn(std::string_view text, size_t shortest = 0) const;
+  // Whether `text` contains a secret, or eight consecutive letters and digits of one. Case and
+  // punctuation are ignored, and so are secrets of fewer than `min_length` characters.
+  bool AppearIn(std::string_view text, size_t min_length = 0) const;
 
  private:
   void Add(std::string_view text);
