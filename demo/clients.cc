@@ -10,7 +10,8 @@ namespace {
 constexpr int kNaiveThreads = 24;
 constexpr int kNaiveAttempts = 5;
 
-// The agent's server takes only GET, so that is how a report is created.
+// Even creating a report is a GET, because the provider reuses the agent's HTTP server, which
+// accepts either GET or POST but not both.
 client::Call MakeCall(const std::string& account_url, std::string_view api, int task) {
   const auto send = [account_url](const client::Call& call) {
     HttpCall request{.url = ParseUrl(account_url + call.api)};
@@ -43,7 +44,7 @@ NaiveClient::NaiveClient(int tasks, const std::string& provider_url, const std::
   for (int i = 0; i < kNaiveThreads; ++i) {
     threads_.emplace_back([this] {
       while (const auto task = arrivals_.Next()) {
-        if (Insist(kLookUpApi, *task)) Insist(kCreateApi, *task);
+        if (CallWithRetries(kLookUpApi, *task)) CallWithRetries(kCreateApi, *task);
       }
       events_.Flush();
       --working_;
@@ -53,8 +54,8 @@ NaiveClient::NaiveClient(int tasks, const std::string& provider_url, const std::
 
 NaiveClient::~NaiveClient() { arrivals_.Cancel(); }
 
-// It uses the library only to write its log.
-bool NaiveClient::Insist(std::string_view api, int task) {
+// The naive client uses the library only to write its log, and not to pace or retry.
+bool NaiveClient::CallWithRetries(std::string_view api, int task) {
   client::Clock& clock = client::SystemClock();
   const client::Call call = MakeCall(url_, api, task);
   for (int attempt = 1; attempt <= kNaiveAttempts; ++attempt) {
@@ -79,7 +80,7 @@ ResilientClient::ResilientClient(int tasks, const std::string& provider_url,
 
 ResilientClient::~ResilientClient() {
   arrivals_.Cancel();
-  static_cast<void>(queue_.Stop());  // only an interrupted demo has any left
+  static_cast<void>(queue_.Stop());  // calls are left only if the demo was interrupted
 }
 
 void ResilientClient::Work() {

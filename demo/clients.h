@@ -1,22 +1,22 @@
-// The demo's two clients, which get the same tasks at the same times. Each works on threads of its
-// own from its construction, and stops at its destruction. One thread owns each object.
+// The demo's two clients, which get the same tasks at the same times. Each starts its threads in
+// its constructor and stops them in its destructor. Only the thread that created a client calls it.
 #pragma once
 
 #include <atomic>
 #include <thread>
 #include <vector>
 
-#include "demo/story.h"
+#include "demo/settings.h"
 #include "throttlewatch/client.h"
 
 namespace throttlewatch::demo {
 
-// Hands out the tasks, each at its time. Any thread may call it.
+// Releases the tasks at a steady kTasksPerSecond. Any thread may call it.
 class Arrivals {
  public:
   explicit Arrivals(int tasks) : tasks_(tasks) {}
 
-  // Waits for the next task's number. Empty once there are no more.
+  // Waits until the next task is due, and returns its number. Returns nothing after the last.
   std::optional<int> Next();
   void Cancel() { next_ = tasks_; }
 
@@ -26,7 +26,7 @@ class Arrivals {
   std::atomic<int> next_ = 0;
 };
 
-// Fetches everything each time, and retries at once.
+// Caches nothing, and retries immediately after a refusal.
 class NaiveClient {
  public:
   NaiveClient(int tasks, const std::string& provider_url, const std::string& log_path);
@@ -35,7 +35,7 @@ class NaiveClient {
   bool finished() const { return working_ == 0; }
 
  private:
-  bool Insist(std::string_view api, int task);
+  bool CallWithRetries(std::string_view api, int task);
 
   const std::string url_;
   client::Events events_;

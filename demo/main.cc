@@ -1,14 +1,19 @@
-// Tells the story: starts the provider, the agent and both clients, tightens the limit, and prints
-// what the agent counted.
+// The demo program. It starts the provider, the agent and both clients, lowers the limit partway
+// through, and prints what the agent counted.
 #include <fmt/format.h>
 
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cmath>
 #include <cstdio>
 
 #include "common/notice.h"
+#include "common/number.h"
 #include "common/text.h"
+#include "demo/agent_process.h"
 #include "demo/clients.h"
 #include "demo/provider.h"
-#include "demo/watcher.h"
 #include "offline/print/table.h"
 
 namespace throttlewatch::demo {
@@ -31,58 +36,59 @@ std::string Progress(const Counts& counts) {
                      RefusedShare(counts));
 }
 
-std::string Spell(const Counts& counts) {
+std::string JsonFields(const Counts& counts) {
   return fmt::format(R"("tasks_done":{},"requests":{},"rate_limited":{})", counts.tasks_done,
                      counts.requests, counts.rate_limited);
 }
 
 class Demo {
  public:
-  explicit Demo(Story story) : story_(std::move(story)) {}
+  explicit Demo(Settings settings) : settings_(std::move(settings)) {}
 
   void Run() {
     Introduce();
-    Play();
+    RunClients();
     const Scrape scrape = FinalScrape();
-    if (story_.json) return Print(stdout, Json(scrape));
+    if (settings_.json) return Print(stdout, Json(scrape));
     Narrate("\nFrom the agent's /metrics, and equal to the provider's own counts:\n\n" +
-            Figures(scrape));
+            ResultsTable(scrape));
     Narrate("$ throttlewatch report clients.log\n");
-    Print(stdout, watcher_.Report());
+    Print(stdout, agent_.Report());
   }
 
  private:
-  void Narrate(const std::string& line) const { Print(story_.json ? stderr : stdout, line + "\n"); }
+  void Narrate(const std::string& line) const {
+    Print(settings_.json ? stderr : stdout, line + "\n");
+  }
 
   void Introduce() const {
-    Narrate(
-        fmt::format("Status page: {}  (until the demo ends; Ctrl-C stops it)\n", watcher_.url()));
+    Narrate(fmt::format("Status page: {}  (until the demo ends; Ctrl-C stops it)\n", agent_.url()));
     Narrate(fmt::format(
         "Two clients each get {} tasks, {} a second: look up a customer, then create a report.\n"
         "  naive      looks up every time, and retries at once, up to 5 attempts\n"
         "  resilient  uses throttlewatch::client: a cache, a paced queue, and Retry-After\n"
         "The provider ({}) allows each {} requests in {}s, and will tighten that at {}.\n",
-        FormatCount(story_.tasks()), kTasksPerSecond, story_.limiter, kFirstLimit,
-        kLimitWindow.count(), FormatSpan(Seconds(story_.tightens_after()))));
+        FormatCount(settings_.tasks()), kTasksPerSecond, settings_.limiter, kFirstLimit,
+        kLimitWindow.count(), FormatSpan(Seconds(settings_.tightens_after()))));
   }
 
-  void Play() {
+  void RunClients() {
     constexpr auto kProgressEvery = 4s;
     const Time start = client::SystemClock().Now();
-    const NaiveClient naive(story_.tasks(), provider_.url(), watcher_.log_path());
-    const ResilientClient resilient(story_.tasks(), provider_.url(), watcher_.log_path());
+    const NaiveClient naive(settings_.tasks(), provider_.url(), agent_.log_path());
+    const ResilientClient resilient(settings_.tasks(), provider_.url(), agent_.log_path());
     bool tightened = false;
     for (Duration next = kProgressEvery; !naive.finished() || !resilient.finished(); Pause(50ms)) {
       const Duration elapsed = client::SystemClock().Now() - start;
       const std::string stamp = fmt::format("{:4.0f}s", Seconds(elapsed));
       if (elapsed >= next) {
         next += kProgressEvery;
-        const Scrape scrape = watcher_.Metrics();
+        const Scrape scrape = agent_.Metrics();
         Narrate(fmt::format(
             "{}  naive {}  |  resilient {}, {} queued", stamp, Progress(scrape.CountsOf(kNaive)),
             Progress(scrape.CountsOf(kResilient)), FormatCount(resilient.backlog())));
       }
-      if (!tightened && elapsed >= story_.tightens_after()) {
+      if (!tightened && elapsed >= settings_.tightens_after()) {
         tightened = true;
         provider_.Tighten();
         Narrate(fmt::format("{}  The provider tightens its limit to {} requests in {}s.", stamp,
@@ -91,15 +97,17 @@ class Demo {
     }
   }
 
-  // The agent may not have read the last lines yet.
+  // Scrapes until the agent's counts equal the provider's, because the agent may not have read the
+  // last lines yet. Throws if they still differ after 10 s.
   Scrape FinalScrape() {
     for (const Time deadline = client::SystemClock().Now() + 10s;; Pause(100ms)) {
-      Scrape scrape = watcher_.Metrics();
+      Scrape scrape = agent_.Metrics();
       std::string differences;
       for (const std::string_view name : {kNaive, kResilient}) {
         if (scrape.CountsOf(name) == provider_.CountsOf(name)) continue;
-        differences += fmt::format("; for {}, the agent has {} and the provider {}", name,
-                                   Spell(scrape.CountsOf(name)), Spell(provider_.CountsOf(name)));
+        differences +=
+            fmt::format("; for {}, the agent has {} and the provider {}", name,
+                        JsonFields(scrape.CountsOf(name)), JsonFields(provider_.CountsOf(name)));
       }
       if (differences.empty()) return scrape;
       if (client::SystemClock().Now() > deadline) {
@@ -110,19 +118,19 @@ class Demo {
 
   std::string Json(const Scrape& scrape) const {
     const auto member = [&](std::string_view name) {
-      return fmt::format(R"("{}":{{"tasks":{},{},"quota_used":{:.3f}}})", name, story_.tasks(),
-                         Spell(scrape.CountsOf(name)), provider_.QuotaUsed(name));
+      return fmt::format(R"("{}":{{"tasks":{},{},"quota_used":{:.3f}}})", name, settings_.tasks(),
+                         JsonFields(scrape.CountsOf(name)), provider_.QuotaUsed(name));
     };
     return fmt::format("{{{},{}}}\n", member(kNaive), member(kResilient));
   }
 
-  std::string Figures(const Scrape& scrape) const {
+  std::string ResultsTable(const Scrape& scrape) const {
     Table table(
         {Table::kLeft, Table::kRight, Table::kRight, Table::kRight, Table::kRight, Table::kRight});
     table.Add({"client", "tasks", "done", "requests", "rate limited", "ratio"});
     for (const std::string_view name : {kNaive, kResilient}) {
       const Counts counts = scrape.CountsOf(name);
-      table.Add({std::string(name), FormatCount(story_.tasks()), FormatCount(counts.tasks_done),
+      table.Add({std::string(name), FormatCount(settings_.tasks()), FormatCount(counts.tasks_done),
                  FormatCount(counts.requests), FormatCount(counts.rate_limited),
                  RefusedShare(counts)});
     }
@@ -130,18 +138,60 @@ class Demo {
                        table.Render(), provider_.QuotaUsed(kResilient) * 100);
   }
 
-  const Story story_;
-  Provider provider_{story_};
+  const Settings settings_;
+  Provider provider_{settings_};
   ScratchFolder folder_;
-  Watcher watcher_{folder_.path()};
+  AgentProcess agent_{folder_.path()};
 };
 
-int Main(std::span<char*> arguments) {
-  // The agent is not a service of whoever started the demo.
-  unsetenv("NOTIFY_SOCKET");
-  HoldSignals();
+int ReadSeconds(std::string_view text) {
+  const double seconds = ParseAmount(text);
+  if (seconds >= 5 && seconds <= 600 && seconds == std::floor(seconds)) {
+    return static_cast<int>(seconds);
+  }
+  throw UserError(fmt::format("--seconds \"{}\": expected a whole number from 5 to 600", text));
+}
+
+// Returns nothing if it printed the help. Throws UserError.
+std::optional<Settings> ReadArguments(int argc, char** argv) {
+  Settings settings;
+  CLI::App program(
+      "Runs a rate-limited API, the agent and two clients on loopback, and tightens the limit.",
+      "throttlewatch-demo");
+  program.option_defaults()->take_last()->disable_flag_override();
+  program
+      .add_option("--limiter", settings.limiter,
+                  "fixed-window (the default), sliding-window, token-bucket or leaky-bucket")
+      ->type_name("NAME");
+  program.add_flag_callback(
+      "--no-remaining", [&settings] { settings.sends_remaining = false; },
+      "the provider sends Retry-After, but no X-RateLimit headers");
+  program
+      .add_option_function<std::string>(
+          "--seconds",
+          [&settings](const std::string& text) { settings.seconds = ReadSeconds(text); },
+          "how long tasks arrive, from 5 to 600 (default 36, or 20 with --json)")
+      ->type_name("N");
+  program.add_flag("--json", settings.json, "print only the figures on standard output");
   try {
-    if (auto story = ReadArguments(arguments)) Demo(std::move(*story)).Run();
+    program.parse(argc, argv);
+  } catch (const CLI::Success&) {
+    Print(stdout, program.help());
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw UserError(fmt::format("{}; see --help", error.what()));
+  }
+  if (settings.seconds == 0) settings.seconds = settings.json ? 20 : 36;
+  return settings;
+}
+
+int Main(int argc, char** argv) {
+  // If the demo runs under systemd, the agent that it starts must not report to systemd as though
+  // it were the service.
+  unsetenv("NOTIFY_SOCKET");
+  BlockSignals();
+  try {
+    if (auto settings = ReadArguments(argc, argv)) Demo(std::move(*settings)).Run();
     return 0;
   } catch (const Interrupted& interrupted) {
     return 128 + interrupted.signal;
@@ -154,4 +204,4 @@ int Main(std::span<char*> arguments) {
 }  // namespace
 }  // namespace throttlewatch::demo
 
-int main(int argc, char** argv) { return throttlewatch::demo::Main({argv + 1, argv + argc}); }
+int main(int argc, char** argv) { return throttlewatch::demo::Main(argc, argv); }

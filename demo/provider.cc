@@ -12,7 +12,7 @@
 namespace throttlewatch::demo {
 namespace {
 
-constexpr size_t kMostConnections = 256;
+constexpr size_t kMaxConnections = 256;
 
 Limiter MakeLimiter(std::string_view name) {
   if (name == "fixed-window") return FixedWindow(kFirstLimit, kLimitWindow);
@@ -30,13 +30,13 @@ std::string WholeSeconds(Duration span) {
 
 }  // namespace
 
-Provider::Provider(const Story& story) : sends_remaining_(story.sends_remaining) {
+Provider::Provider(const Settings& settings) : sends_remaining_(settings.sends_remaining) {
   for (const std::string_view name : {kNaive, kResilient}) {
-    accounts_.emplace(name, Account{MakeLimiter(story.limiter)});
+    accounts_.emplace(name, Account{MakeLimiter(settings.limiter)});
   }
   auto acceptor = ListenTcp(loop_, {"127.0.0.1", 0});
   url_ = "http://" + FormatAddress(BoundAddress(acceptor));
-  server_.emplace(std::move(acceptor), WebGuard(WebOptions{}), kMostConnections,
+  server_.emplace(std::move(acceptor), WebGuard(WebOptions{}), kMaxConnections,
                   WebService{std::bind_front(&Provider::Serve, this)});
   server_->Start();
   thread_ = std::thread([this] { loop_.run(); });
@@ -84,9 +84,10 @@ void Provider::Serve(const WebRequest& request, Respond respond) {
   ++(admission.admitted ? account.admitted_since_tightening : account.counts.rate_limited);
   if (admission.admitted && api == kCreateApi) ++account.counts.tasks_done;
 
-  const auto turn = std::make_shared<boost::asio::steady_timer>(loop_, admission.delay);
-  turn->async_wait([turn, respond = std::move(respond), response = Answer(admission)](
-                       const boost::system::error_code&) { respond(response); });
+  // A leaky bucket queues the requests that it admits, so the response may have to wait.
+  const auto timer = std::make_shared<boost::asio::steady_timer>(loop_, admission.delay);
+  timer->async_wait([timer, respond = std::move(respond), response = Answer(admission)](
+                        const boost::system::error_code&) { respond(response); });
 }
 
 WebResponse Provider::Answer(const Admission& admission) const {

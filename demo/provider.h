@@ -1,5 +1,5 @@
-// The demo's API, at /ACCOUNT/API on a free loopback port. Each of its two accounts has a limiter
-// of its own. It serves on its own thread, and any thread may call it.
+// The demo's rate-limited API, served at /ACCOUNT/API on a free loopback port. Each of the two
+// accounts has its own limiter. It serves on its own thread, and any thread may call it.
 #pragma once
 
 #include <boost/asio/io_context.hpp>
@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "demo/story.h"
+#include "demo/settings.h"
 #include "http/server.h"
 #include "offline/inference/limiter.h"
 
@@ -15,8 +15,8 @@ namespace throttlewatch::demo {
 
 class Provider {
  public:
-  // Throws UserError if the story names no known limiter.
-  explicit Provider(const Story& story);
+  // Throws UserError if `settings` names an unknown limiter.
+  explicit Provider(const Settings& settings);
   ~Provider();
 
   const std::string& url() const { return url_; }

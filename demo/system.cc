@@ -6,36 +6,35 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <fstream>
-#include <sstream>
 
 #include "common/descriptor.h"
 #include "common/notice.h"
+#include "common/whole_file.h"
 
 namespace throttlewatch::demo {
 namespace {
 
-sigset_t EndingSignals() {
+sigset_t TerminationSignals() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) sigaddset(&signals, signal);
   return signals;
 }
 
-[[noreturn]] void Fail(const std::string& attempt, std::string_view way_out = "") {
+[[noreturn]] void Fail(const std::string& attempt, std::string_view advice = "") {
   const std::string cause = ErrorText(errno);
-  throw std::runtime_error(fmt::format("cannot {}: {}{}", attempt, cause, way_out));
+  throw std::runtime_error(fmt::format("cannot {}: {}{}", attempt, cause, advice));
 }
 
 }  // namespace
 
-void HoldSignals() {
-  const sigset_t signals = EndingSignals();
+void BlockSignals() {
+  const sigset_t signals = TerminationSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 void Pause(Duration span) {
-  const sigset_t signals = EndingSignals();
+  const sigset_t signals = TerminationSignals();
   const timespec timeout{span.count() / 1'000'000, span.count() % 1'000'000 * 1000};
   if (const int signal = sigtimedwait(&signals, nullptr, &timeout); signal > 0) {
     throw Interrupted{signal};
@@ -57,7 +56,7 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-Child::Child(std::vector<std::string> arguments, std::filesystem::path output)
+ChildProcess::ChildProcess(std::vector<std::string> arguments, std::filesystem::path output)
     : output_(std::move(output)) {
   std::string program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("throttlewatch");
@@ -65,18 +64,20 @@ Child::Child(std::vector<std::string> arguments, std::filesystem::path output)
   const Descriptor file(open(output_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   if (!file) Fail("create " + output_.string());
 
-  // Other threads are running, so the child may not allocate.
+  // Prepare everything before the fork. Another thread may hold malloc's lock at that moment, so
+  // the child must not allocate.
   const std::string folder = output_.parent_path();
   std::vector<char*> words = {program.data()};
   for (std::string& argument : arguments) words.push_back(argument.data());
   words.push_back(nullptr);
-  const sigset_t held = EndingSignals();
+  const sigset_t held = TerminationSignals();
   const pid_t parent = getpid();
 
   pid_ = fork();
   if (pid_ < 0) Fail("start " + program);
   if (pid_ > 0) return;
-  // In a group of its own, so that Ctrl-C reaches only the demo, which then ends it.
+  // The child gets its own process group, so that Ctrl-C reaches only the demo, which then kills
+  // it.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigprocmask(SIG_UNBLOCK, &held, nullptr);
@@ -86,24 +87,20 @@ Child::Child(std::vector<std::string> arguments, std::filesystem::path output)
   _exit(127);
 }
 
-// It keeps no state, so there is nothing for it to finish.
-Child::~Child() {
+// SIGKILL is safe here, because the agent runs with --no-state and has nothing to save.
+ChildProcess::~ChildProcess() {
   if (status_) return;
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
 }
 
-std::optional<int> Child::Status() {
+std::optional<int> ChildProcess::Status() {
   if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
     status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
   return status_;
 }
 
-std::string Child::Output() const {
-  std::ostringstream text;
-  text << std::ifstream(output_).rdbuf();
-  return text.str();
-}
+std::string ChildProcess::Output() const { return ReadWholeFile(output_); }
 
 }  // namespace throttlewatch::demo

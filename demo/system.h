@@ -1,5 +1,6 @@
-// What the demo needs of the system, each undone by its destructor: signals, a scratch folder and
-// child processes. Only the main thread calls these. Failures throw std::runtime_error.
+// The demo's use of the operating system: signals, a temporary folder and child processes. The
+// destructors remove the folder and kill the children. Only the main thread calls these. Failures
+// throw std::runtime_error.
 #pragma once
 
 #include <sys/types.h>
@@ -13,13 +14,16 @@
 
 namespace throttlewatch::demo {
 
-// Thrown by Pause, so that the stack unwinds and everything is cleared away.
+// Thrown by Pause when a signal arrives, so that the stack unwinds and the destructors clean up.
 struct Interrupted {
   int signal;
 };
 
-// Call before any thread starts. From then on, the signals that end a program come only to Pause.
-void HoldSignals();
+// Blocks SIGINT, SIGTERM and the like, so that only Pause receives them. Call it before starting
+// any thread, because threads inherit the signal mask.
+void BlockSignals();
+
+// Sleeps for `span`. Throws Interrupted if one of those signals arrives.
 void Pause(Duration span);
 
 class ScratchFolder {
@@ -35,16 +39,17 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-// The `throttlewatch` that is beside this program. It ends with the demo, even on SIGKILL.
-class Child {
+// Runs the `throttlewatch` program from the demo's own folder. The child is killed when the demo
+// ends, even if the demo is killed with SIGKILL.
+class ChildProcess {
  public:
-  // It runs in the folder of `output`, and prints to that file.
-  Child(std::vector<std::string> arguments, std::filesystem::path output);
-  ~Child();
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
+  // The child's stdout and stderr go to `output`, and that file's folder is its working directory.
+  ChildProcess(std::vector<std::string> arguments, std::filesystem::path output);
+  ~ChildProcess();
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
 
-  // Once it has ended: its exit status, or 128 plus the signal.
+  // Returns the exit status, or 128 plus the signal that killed it, or nothing if it still runs.
   std::optional<int> Status();
 
   std::string Output() const;

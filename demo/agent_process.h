@@ -1,8 +1,8 @@
-// The real agent as a child, following the clients' log, and what its /metrics says. Only the main
-// thread calls it. Failures throw std::runtime_error.
+// Runs the real agent as a child process that follows the clients' log, and reads its /metrics.
+// Only the main thread calls it. Failures throw std::runtime_error.
 #pragma once
 
-#include "demo/story.h"
+#include "demo/settings.h"
 #include "demo/system.h"
 
 namespace throttlewatch::demo {
@@ -11,7 +11,8 @@ class Scrape {
  public:
   explicit Scrape(std::string text) : text_(std::move(text)) {}
 
-  // Of the service's series of that name which have all these labels, written as `key="value"`.
+  // Sums the series of metric `name` that belong to `service` and have all of `labels`. Each label
+  // is written as `key="value"`.
   uint64_t Sum(std::string_view name, std::string_view service,
                const std::vector<std::string>& labels = {}) const;
 
@@ -21,17 +22,17 @@ class Scrape {
   std::string text_;
 };
 
-class Watcher {
+class AgentProcess {
  public:
   // Returns once the agent is listening.
-  explicit Watcher(const std::filesystem::path& folder);
+  explicit AgentProcess(const std::filesystem::path& folder);
 
   const std::string& url() const { return url_; }
   const std::string& log_path() const { return log_path_; }
 
   Scrape Metrics();
 
-  // What `throttlewatch report` says of the log.
+  // Runs `throttlewatch report` on the log, and returns its output.
   std::string Report() const;
 
  private:
@@ -39,7 +40,7 @@ class Watcher {
 
   const std::filesystem::path folder_;
   const std::string log_path_;
-  Child agent_;
+  ChildProcess process_;
   std::string url_;
 };
 

@@ -1,4 +1,4 @@
-#include "demo/watcher.h"
+#include "demo/agent_process.h"
 
 #include <fmt/format.h>
 
@@ -46,14 +46,14 @@ Counts Scrape::CountsOf(std::string_view service) const {
           .rate_limited = Sum("rate_limited_total", service)};
 }
 
-Watcher::Watcher(const std::filesystem::path& folder)
+AgentProcess::AgentProcess(const std::filesystem::path& folder)
     : folder_(folder),
       log_path_(folder / kLogName),
-      agent_(PrepareAgent(folder), folder / "agent.out") {
+      process_(PrepareAgent(folder), folder / "agent.out") {
   constexpr std::string_view kMarker = "listening for HTTP on ";
   for (; url_.empty(); Pause(kChildPoll)) {
     RequireRunning();
-    const std::string output = agent_.Output();
+    const std::string output = process_.Output();
     const size_t marker = output.find(kMarker);
     const size_t end = output.find('\n', marker);
     if (end != std::string::npos) url_ = output.substr(0, end).substr(marker + kMarker.size());
@@ -61,7 +61,7 @@ Watcher::Watcher(const std::filesystem::path& folder)
   if (!url_.ends_with('/')) url_ += '/';
 }
 
-Scrape Watcher::Metrics() {
+Scrape AgentProcess::Metrics() {
   HttpReply reply = Call({.url = ParseUrl(url_ + "metrics")});
   if (reply.status == 200) return Scrape(std::move(reply.body));
   RequireRunning();
@@ -70,17 +70,17 @@ Scrape Watcher::Metrics() {
                   reply.status == 0 ? reply.error : fmt::format("HTTP {}", reply.status)));
 }
 
-std::string Watcher::Report() const {
-  Child report({"report", kLogName}, folder_ / "report.out");
+std::string AgentProcess::Report() const {
+  ChildProcess report({"report", kLogName}, folder_ / "report.out");
   while (!report.Status()) Pause(kChildPoll);
   if (report.Status() != 0) throw std::runtime_error("the report failed: " + report.Output());
   return report.Output();
 }
 
-void Watcher::RequireRunning() {
-  if (const auto status = agent_.Status()) {
+void AgentProcess::RequireRunning() {
+  if (const auto status = process_.Status()) {
     throw std::runtime_error(
-        fmt::format("the agent ended with status {}, and said: {}", *status, agent_.Output()));
+        fmt::format("the agent ended with status {}, and said: {}", *status, process_.Output()));
   }
 }
 

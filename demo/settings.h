@@ -1,9 +1,7 @@
-// The demo's numbers, and its arguments. Plain data.
+// The demo's constants, its command-line settings and the counts that it reports. Plain data.
 #pragma once
 
 #include <chrono>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,7 +9,7 @@
 
 namespace throttlewatch::demo {
 
-// Each names a client's service in the metrics, and its account with the provider.
+// The clients' names. Each is both a `service` label in the metrics and an account at the provider.
 inline constexpr std::string_view kNaive = "naive";
 inline constexpr std::string_view kResilient = "resilient";
 
@@ -25,13 +23,13 @@ inline constexpr std::chrono::seconds kLimitWindow{2};
 inline constexpr int kFirstLimit = 300;
 inline constexpr int kTightLimit = 80;
 
-struct Story {
+struct Settings {
   int tasks() const { return seconds * kTasksPerSecond; }
   Duration tightens_after() const { return FromSeconds(seconds * 0.4); }
 
   std::string limiter = "fixed-window";
   bool sends_remaining = true;
-  int seconds = 0;  // for which tasks arrive
+  int seconds = 0;  // how long new tasks keep arriving
   bool json = false;
 };
 
@@ -42,8 +40,5 @@ struct Counts {
   uint64_t requests = 0;
   uint64_t rate_limited = 0;
 };
-
-// Empty if it printed the help. Throws UserError.
-std::optional<Story> ReadArguments(std::span<char*> arguments);
 
 }  // namespace throttlewatch::demo
