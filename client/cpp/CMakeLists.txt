@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
-# It carries its own copy of the agent's header parsing, so that its users link nothing else.
+# The library includes the objects of agent/common, which parse rate-limit headers, and its other
+# dependencies are header-only. Its users therefore need to install and link nothing else.
 add_library(throttlewatch_client STATIC ${sources} $<TARGET_OBJECTS:tw_common>)
 add_library(throttlewatch::client ALIAS throttlewatch_client)
 set_target_properties(throttlewatch_client PROPERTIES EXPORT_NAME client)
@@ -7,7 +8,8 @@ target_compile_features(throttlewatch_client PUBLIC cxx_std_20)
 target_include_directories(throttlewatch_client
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR}/agent)
 target_link_libraries(throttlewatch_client
-  PUBLIC Threads::Threads PRIVATE $<BUILD_INTERFACE:header_libraries>)
+  PUBLIC Threads::Threads
+  PRIVATE $<BUILD_INTERFACE:header_libraries> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)

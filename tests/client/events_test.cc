@@ -26,17 +26,34 @@ TEST(ClientEvents, AnAttemptIsOneNativeLine) {
       "retry_after":12,"limit":1000,"remaining":0,"reset":1.5,"dimension":"tokens"})"));
 }
 
+TEST(ClientEvents, FieldsKeepTheirOrderAndWholeNumbersHaveNoFraction) {
+  JumpingClock clock;
+  std::string text;
+  const auto append = [&text](std::string_view lines) {
+    text += lines;
+    return true;
+  };
+  Events("worker", append, clock).Attempted({.api = "a"}, 1, 200, {.remaining = 7}, 2500us);
+  EXPECT_EQ(text,
+            R"({"ts":"2027-01-15T08:00:00Z","event":"api_request","service":"worker","api":"a",)"
+            R"("attempt":1,"status":200,"duration_ms":2.5,"remaining":7})"
+            "\n");
+}
+
 TEST(ClientEvents, NoNameCanBreakItsLine) {
   JumpingClock clock;
   Log log(clock);
   log.events().LookedUp("a\"b\\c\nd\xFF!", true);
   log.events().LookedUp(std::string(100'000, 'x'), true);
+  log.events().LookedUp(std::string(255, 'x') + "\u00E9",
+                        true);  // the cut falls inside a character
   const auto lines = log.Lines("cache_hit");
   EXPECT_EQ(lines.at(0)["cache"], "a\"b\\c\nd\uFFFD!");
   EXPECT_EQ(lines.at(1)["cache"], std::string(256, 'x'));
+  EXPECT_EQ(lines.at(2)["cache"], std::string(255, 'x'));
 }
 
-TEST(ClientEvents, AStuckSinkCostsLinesAndHoldsNobodyUp) {
+TEST(ClientEvents, AStuckSinkDropsLinesAndBlocksNoThread) {
   JumpingClock clock;
   std::latch entered(1);
   std::latch release(1);

@@ -1,8 +1,9 @@
 #include "throttlewatch/events.h"
 
-#include <fmt/format.h>
-
+#include <cassert>
+#include <cmath>
 #include <csignal>
+#include <nlohmann/json.hpp>
 
 #include "common/refusal.h"
 #include "common/text.h"
@@ -11,37 +12,57 @@
 namespace throttlewatch::client {
 namespace {
 
-// Lines are joined up to what one Ethernet frame carries.
-constexpr size_t kJoinedBytes = 1400;
-constexpr size_t kTextBytes = 256;
+using EventJson = nlohmann::ordered_json;
 
-std::string Member(std::string_view key, std::string_view text) {
-  if (text.empty()) return {};
-  std::string member = fmt::format(R"(,"{}":")", key);
-  const std::string valid = ValidUtf8(text);
-  for (const char c : CutUtf8(valid, kTextBytes)) {
-    if (c == '"' || c == '\\' || (IsBlank(c) && c != ' ')) {
-      member += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      member += c;
-    }
+// Lines go to the sink in groups of up to this size, so that a UDP datagram fits in one Ethernet
+// frame.
+constexpr size_t kMaxGroupBytes = 1400;
+// Longer names are cut, so that no name can make a line too long for a datagram.
+constexpr size_t kMaxTextBytes = 256;
+// A double holds every whole number up to here exactly.
+constexpr double kMaxExactInteger = 0x1p53;
+
+// Each Set function leaves the field out if it has no value.
+void SetText(EventJson& event, const char* key, std::string_view text) {
+  if (!text.empty()) event[key] = CutUtf8(ValidUtf8(text), kMaxTextBytes);
+}
+
+// A whole number is written as 12, and not as 12.0.
+void SetNumber(EventJson& event, const char* key, std::optional<double> number) {
+  if (!number) return;
+  if (*number == std::floor(*number) && std::abs(*number) <= kMaxExactInteger) {
+    event[key] = static_cast<int64_t>(*number);
+  } else {
+    event[key] = *number;
   }
-  return member + '"';
 }
 
-std::string Member(std::string_view key, std::optional<double> number) {
-  return number ? fmt::format(R"(,"{}":{})", key, *number) : "";
+void SetSeconds(EventJson& event, const char* key, std::optional<Duration> span) {
+  if (span) SetNumber(event, key, Seconds(*span));
 }
 
-std::string Member(std::string_view key, std::optional<Duration> span) {
-  return span ? Member(key, Seconds(*span)) : "";
+void SetCallFields(EventJson& event, const Call& call) {
+  SetText(event, "api", call.api);
+  SetText(event, "request_id", call.request_id);
 }
 
-std::string Identity(const Call& call) {
-  return Member("api", call.api) + Member("request_id", call.request_id);
+EventJson NewEvent(const char* name, std::string_view service, Time date) {
+  EventJson event;
+  event["ts"] = FormatTime(date);
+  event["event"] = name;
+  SetText(event, "service", service);
+  return event;
 }
 
-bool Offer(const Sink& sink, std::string_view lines) {
+// Writing an event must not throw in the application's thread, whatever bytes a name holds.
+std::string ToLine(const EventJson& event) {
+  return event.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false,
+                    EventJson::error_handler_t::replace) +
+         '\n';
+}
+
+// A sink that throws has failed to deliver.
+bool CallSink(const Sink& sink, std::string_view lines) {
   try {
     return sink(lines);
   } catch (...) {
@@ -69,31 +90,45 @@ Events::~Events() {
 
 void Events::Attempted(const Call& call, int attempt, int status, const Limits& limits,
                        Duration took) {
-  std::string fields = Identity(call) + Member("attempt", attempt);
-  if (status != 0) fields += Member("status", status);
-  // The agent does not see the body, which is where some providers say that they refused.
-  if (limits.refused && status != kTooManyRequests) fields += Member("error_code", "rate_limited");
-  fields += Member("duration_ms", static_cast<double>(took.count()) / 1000);
-  if (call.batch_size != 0) fields += Member("batch_size", static_cast<double>(call.batch_size));
-  fields += Member("retry_after", limits.retry_after) + Member("limit", limits.limit) +
-            Member("remaining", limits.remaining) + Member("reset", limits.reset);
-  if (limits.dimension != "default") fields += Member("dimension", limits.dimension);
-  Emit("api_request", fields);
+  EventJson event = NewEvent("api_request", service_, clock_.Date());
+  SetCallFields(event, call);
+  event["attempt"] = attempt;
+  if (status != 0) event["status"] = status;
+  // Some providers signal a refusal only in the response's body, which the agent never sees. The
+  // error code tells the agent that this status was a refusal.
+  if (limits.refused && status != kTooManyRequests) event["error_code"] = "rate_limited";
+  SetNumber(event, "duration_ms", std::chrono::duration<double, std::milli>(took).count());
+  if (call.batch_size != 0) event["batch_size"] = call.batch_size;
+  SetSeconds(event, "retry_after", limits.retry_after);
+  SetNumber(event, "limit", limits.limit);
+  SetNumber(event, "remaining", limits.remaining);
+  SetSeconds(event, "reset", limits.reset);
+  if (limits.dimension != "default") SetText(event, "dimension", limits.dimension);
+  Enqueue(ToLine(event));
 }
 
-void Events::GaveUp(const Call& call) { Emit("retry_exhausted", Identity(call)); }
+void Events::GaveUp(const Call& call) {
+  EventJson event = NewEvent("retry_exhausted", service_, clock_.Date());
+  SetCallFields(event, call);
+  Enqueue(ToLine(event));
+}
 
 void Events::Backlog(std::string_view queue, size_t depth) {
-  Emit("queue_backlog", Member("queue", queue) + Member("depth", static_cast<double>(depth)));
+  EventJson event = NewEvent("queue_backlog", service_, clock_.Date());
+  SetText(event, "queue", queue);
+  event["depth"] = depth;
+  Enqueue(ToLine(event));
 }
 
 void Events::LookedUp(std::string_view cache, bool hit) {
-  Emit(hit ? "cache_hit" : "cache_miss", Member("cache", cache));
+  EventJson event = NewEvent(hit ? "cache_hit" : "cache_miss", service_, clock_.Date());
+  SetText(event, "cache", cache);
+  Enqueue(ToLine(event));
 }
 
 void Events::Flush() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this, so_far = buffered_] { return offered_ >= so_far; });
+  changed_.wait(lock, [this, so_far = total_buffered_] { return total_processed_ >= so_far; });
 }
 
 uint64_t Events::dropped() const {
@@ -101,22 +136,20 @@ uint64_t Events::dropped() const {
   return dropped_;
 }
 
-void Events::Emit(std::string_view event, const std::string& fields) {
-  std::string line =
-      fmt::format("{{\"ts\":\"{}\",\"event\":\"{}\"{}{}}}\n", FormatTime(clock_.Date()), event,
-                  Member("service", service_), fields);
+void Events::Enqueue(std::string line) {
   const std::lock_guard lock(mutex_);
   if (lines_.size() >= max_lines_) {
     ++dropped_;
     return;
   }
   lines_.push_back(std::move(line));
-  ++buffered_;
+  ++total_buffered_;
   changed_.notify_all();
 }
 
 void Events::Deliver() {
-  // A closed pipe or a file-size limit must cost the lines, and not the process.
+  // Writing to a closed pipe, or past the file-size limit, raises a signal that would kill the
+  // application. With these blocked on this thread, the write fails and the lines count as dropped.
   sigset_t fatal;
   sigemptyset(&fatal);
   sigaddset(&fatal, SIGPIPE);
@@ -133,12 +166,13 @@ void Events::Deliver() {
       joined += lines_.front();
       lines_.pop_front();
       ++count;
-    } while (!lines_.empty() && joined.size() + lines_.front().size() <= kJoinedBytes);
+    } while (!lines_.empty() && joined.size() + lines_.front().size() <= kMaxGroupBytes);
     lock.unlock();
-    const bool delivered = Offer(sink_, joined);
+    const bool delivered = CallSink(sink_, joined);
     lock.lock();
     if (!delivered) dropped_ += count;
-    offered_ += count;
+    total_processed_ += count;
+    assert(total_processed_ + lines_.size() == total_buffered_);
     changed_.notify_all();
   }
 }

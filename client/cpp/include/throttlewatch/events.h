@@ -1,5 +1,6 @@
-// Writes the agent's native events. Any thread may call it, and none waits for the sink: lines
-// go through a buffer of `max_lines` to a thread of its own. What cannot be delivered is counted.
+// Writes events in the agent's native JSON format. Any thread may call it, and only Flush and the
+// destructor wait for the sink: lines go into a buffer of `max_lines`, which a background thread
+// delivers. Lines that cannot be delivered are dropped and counted.
 #pragma once
 
 #include <cstdint>
@@ -13,10 +14,10 @@
 
 namespace throttlewatch::client {
 
-// Takes whole lines, and returns whether it delivered them.
+// Receives one or more complete lines, and returns whether it delivered them.
 using Sink = std::function<bool(std::string_view lines)>;
 
-// Appends, and opens the path each time, so that the file can be rotated.
+// Appends to a file. It reopens the path for every write, so the file can be rotated at any time.
 Sink FileSink(std::string path);
 
 // Throws std::invalid_argument unless `address` is an IPv4 or IPv6 address.
@@ -25,7 +26,7 @@ Sink UdpSink(const std::string& address = "127.0.0.1", uint16_t port = 19429);
 class Events {
  public:
   Events(std::string service, Sink sink, Clock& clock = SystemClock(), size_t max_lines = 16384);
-  // Flushes.
+  // Delivers the lines that are still buffered.
   ~Events();
 
   void Attempted(const Call& call, int attempt, int status, const Limits& limits, Duration took);
@@ -33,14 +34,14 @@ class Events {
   void Backlog(std::string_view queue, size_t depth);
   void LookedUp(std::string_view cache, bool hit);
 
-  // Waits until the sink has been offered every line so far.
+  // Waits until every line buffered so far has been passed to the sink.
   void Flush();
 
-  // Lines that found the buffer full, or that the sink did not deliver.
+  // The number of lines lost because the buffer was full or the sink failed.
   uint64_t dropped() const;
 
  private:
-  void Emit(std::string_view event, const std::string& fields);
+  void Enqueue(std::string line);
   void Deliver();
 
   const std::string service_;
@@ -51,16 +52,17 @@ class Events {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::string> lines_;
-  uint64_t buffered_ = 0;
-  uint64_t offered_ = 0;
+  uint64_t total_buffered_ = 0;   // lines ever added to `lines_`
+  uint64_t total_processed_ = 0;  // lines ever passed to the sink, delivered or not
   uint64_t dropped_ = 0;
   bool closing_ = false;
   std::thread thread_;
 };
 
-// What every piece is given. The events and the clock must outlive the piece.
+// The dependencies of a Cache, Batcher, Retrier or PacedQueue. The events and the clock must
+// outlive every object that is given them.
 struct Context {
-  Events* events = nullptr;  // null: none are written
+  Events* events = nullptr;  // if null, no events are written
   Clock* clock = &SystemClock();
   Random random = SystemRandom;
 };
