@@ -44,6 +44,9 @@ add_tests(counting_tests unit FOLDERS common count alert notify metrics config
           LIBRARIES tw_metrics tw_config)
 add_tests(http_tests unit FOLDERS http LIBRARIES tw_http)
 add_tests(client_tests unit FOLDERS client LIBRARIES throttlewatch::client tw_inference)
+# Optimised in a release build, unlike the tests: it simulates millions of requests.
+set_source_files_properties(client/simulation.cc PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 add_tests(e2e_tests e2e FOLDERS e2e)
 add_tests(sdk_tests sdk FOLDERS sdks)
 add_library(faults MODULE faults/faults.cc)

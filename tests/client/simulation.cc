@@ -20,12 +20,12 @@ class Simulation {
         window_(std::chrono::seconds(scenario.window_seconds)),
         quota_(static_cast<double>(scenario.limit) / scenario.window_seconds),
         limit_(std::llround(static_cast<double>(scenario.limit) *
-                            Between(2, scenario.most_tightening))),
+                            Between(2, scenario.max_tightening))),
         limiter_(MakeLimiter()),
         pace_({.rate = static_cast<double>(limit_) / scenario.window_seconds * Between(0.6, 0.95)}),
         idle_workers_(static_cast<int>(Between(1, 9))),
-        // Short enough that the workers can fill the quota.
-        latency_(std::min(Between(0.002, scenario.most_latency), idle_workers_ / quota_ / 4)),
+        // Capped so that the pacer limits the rate, and not the number of workers.
+        latency_(std::min(Between(0.002, scenario.max_latency), idle_workers_ / quota_ / 4)),
         tightens_at_(kSimulationStart +
                      FromSeconds(Between(1, 2) * scenario.window_seconds + scenario.page_seconds)),
         ends_at_(tightens_at_ +
@@ -33,14 +33,14 @@ class Simulation {
 
   Figures Run() {
     while (now_ < ends_at_) {
-      const Time turn = idle_workers_ > 0 ? std::max(now_, pace_.Next()) : Time::max();
-      if (wire_.empty() || turn < wire_.begin()->first) {
-        now_ = turn;
+      const Time next_send = idle_workers_ > 0 ? std::max(now_, pace_.Next()) : Time::max();
+      if (in_flight_.empty() || next_send < in_flight_.begin()->first) {
+        now_ = next_send;
         --idle_workers_;
-        wire_.emplace(now_ + OneWay(), Message{pace_.Send(now_)});
+        in_flight_.emplace(now_ + OneWayDelay(), Message{pace_.Send(now_)});
         continue;
       }
-      const auto next = wire_.extract(wire_.begin());
+      const auto next = in_flight_.extract(in_flight_.begin());
       now_ = next.key();
       if (const Message& message = next.mapped(); message.answer) {
         pace_.Observe(message.ticket, *message.answer, now_);
@@ -57,26 +57,27 @@ class Simulation {
  private:
   struct Message {
     Pace::Ticket ticket;
-    std::optional<Limits> answer;  // none on the way there
+    std::optional<Limits> answer;  // empty for a request on its way to the provider
   };
 
-  // Not <random>'s distributions, whose values differ between standard libraries.
+  // Returns a uniform random number. <random>'s distributions are avoided because their values
+  // differ between standard libraries.
   double Between(double least, double most) {
     return least + (most - least) * static_cast<double>(random_() >> 11) * 0x1p-53;
   }
 
-  Duration OneWay() { return FromSeconds(latency_ * Between(0.25, 0.75)); }
+  Duration OneWayDelay() { return FromSeconds(latency_ * Between(0.25, 0.75)); }
 
   // A bucket holds from a tenth of a window's quota to all of it, and at least 5.
   Limiter MakeLimiter() {
     const double share = std::max(Between(0.1, 1), 5.0 / static_cast<double>(scenario_.limit));
     const int64_t size = std::llround(static_cast<double>(limit_) * share);
-    switch (scenario_.model) {
-      case Model::kFixed:
+    switch (scenario_.limiter) {
+      case LimiterKind::kFixedWindow:
         return FixedWindow(limit_, window_, Time(FromSeconds(Between(0, 60))));
-      case Model::kSliding:
+      case LimiterKind::kSlidingWindow:
         return SlidingWindow(limit_, window_);
-      case Model::kToken:
+      case LimiterKind::kTokenBucket:
         return TokenBucket(limit_, window_, size);
       default:
         return LeakyBucket(limit_, window_, size);
@@ -84,31 +85,32 @@ class Simulation {
   }
 
   void Serve(Pace::Ticket ticket) {
-    const bool tight = now_ >= tightens_at_;
-    if (tight && limit_ != scenario_.limit) SetLimit(limiter_, limit_ = scenario_.limit);
+    const bool tightened = now_ >= tightens_at_;
+    if (tightened && limit_ != scenario_.limit) SetLimit(limiter_, limit_ = scenario_.limit);
     const Admission admission = Admit(limiter_, now_);
-    if (tight) ++(admission.admitted ? admitted_ : refused_);
-    if (scenario_.page_seconds > 0) Show(admission.admitted, tight);
+    if (tightened) ++(admission.admitted ? admitted_ : refused_);
+    if (scenario_.page_seconds > 0) UpdateStatusPage(admission.admitted, tightened);
     Limits limits{.refused = !admission.admitted};
-    if (limits.refused && scenario_.told != Told::kNothing) {
+    if (limits.refused && scenario_.headers != Headers::kNone) {
       limits.retry_after = std::chrono::ceil<std::chrono::seconds>(admission.retry_after);
     }
-    if (scenario_.told == Told::kRemaining) {
+    if (scenario_.headers == Headers::kRemaining) {
+      // Half of the providers also send the limit itself.
       if (scenario_.seed % 2 == 0) limits.limit = static_cast<double>(limit_);
       limits.remaining = static_cast<double>(admission.remaining);
       limits.reset = std::chrono::ceil<std::chrono::seconds>(admission.reset);
     }
-    wire_.emplace(now_ + admission.delay + OneWay(), Message{ticket, limits});
+    in_flight_.emplace(now_ + admission.delay + OneWayDelay(), Message{ticket, limits});
   }
 
-  void Show(bool admitted, bool counts) {
+  void UpdateStatusPage(bool admitted, bool tightened) {
     page_requests_.push_back(now_);
     if (!admitted) page_refusals_.push_back(now_);
     const Time oldest = now_ - std::chrono::seconds(scenario_.page_seconds);
     for (std::deque<Time>* times : {&page_requests_, &page_refusals_}) {
       while (!times->empty() && times->front() < oldest) times->pop_front();
     }
-    if (!counts) return;
+    if (!tightened) return;
     worst_on_page_ = std::max(worst_on_page_, static_cast<double>(page_refusals_.size()) /
                                                   static_cast<double>(page_requests_.size()));
   }
@@ -125,7 +127,7 @@ class Simulation {
   const Time tightens_at_;
   const Time ends_at_;
   Time now_ = kSimulationStart;
-  std::multimap<Time, Message> wire_;
+  std::multimap<Time, Message> in_flight_;
   double admitted_ = 0;
   double refused_ = 0;
   std::deque<Time> page_requests_;

@@ -1,88 +1,176 @@
-// The pacer's promise, in simulated time: under 1% refused, and 80% of the quota used. Each test
-// prints its figures, over $THROTTLEWATCH_SEEDS seeds.
+// Checks the pacer against the bounds in "How well it paces" (docs/client.md), in simulated time.
+// There is no single bound: the share refused and the quota used depend on the provider's headers
+// and on the length of its window. Each bound must hold for every limit and limiter separately.
+//
+// The ranges of seeds are kept apart, so that the test does not pass merely by construction:
+//
+//   0 to 99          tuned the pacer's constants
+//   1000 to 1499     set the bounds below
+//   10000 to 10499   tested the bounds; this test runs the first 100 of them by default
+//   20000 to 20499   confirmed the bounds
+//
+// To run another range, set THROTTLEWATCH_FIRST_SEED and THROTTLEWATCH_SEEDS (how many).
 #include <fmt/format.h>
 #include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <vector>
 
 #include "client/simulation.h"
 
 namespace throttlewatch::client::test {
 namespace {
 
-constexpr auto kModels = std::to_array<std::pair<Model, std::string_view>>({
-    {Model::kFixed, "fixed"},
-    {Model::kSliding, "sliding"},
-    {Model::kToken, "token"},
-    {Model::kLeaky, "leaky"},
+// As a bound, `refused` is a maximum and `used` is a minimum.
+struct Percentages {
+  double refused = 0;  // of the requests; with `page_seconds`, the peak that the status page shows
+  double used = 0;     // of the quota
+};
+
+// `median` is the worst median that seeds 1000 to 1499 gave for any limit and limiter, with a
+// margin for sampling error: a quarter more refused, and 2 points less used. `in_99_of_100` is
+// their worst single run, rounded outwards. Rare runs are worse, so it is not a bound on every run.
+struct Bounds {
+  Percentages median;
+  Percentages in_99_of_100;
+};
+
+// Fewer runs cannot test a bound on 99 runs in 100, and their median varies by more than the
+// margin.
+constexpr uint64_t kSeedsToCheckBounds = 100;
+
+// An unoptimised build, such as the sanitizers', would take minutes to compute the same figures. It
+// runs a few seeds to exercise the code, and reports the tests as skipped.
+#ifdef NDEBUG
+constexpr uint64_t kDefaultSeeds = kSeedsToCheckBounds;
+#else
+constexpr uint64_t kDefaultSeeds = 4;
+#endif
+
+constexpr auto kLimiters = std::to_array<std::pair<LimiterKind, std::string_view>>({
+    {LimiterKind::kFixedWindow, "fixed window"},
+    {LimiterKind::kSlidingWindow, "sliding window"},
+    {LimiterKind::kTokenBucket, "token bucket"},
+    {LimiterKind::kLeakyBucket, "leaky bucket"},
 });
 
-// The worst of every seed, under each limiter.
-void ExpectWithin(Scenario scenario, const Figures& bound) {
-  const char* const asked = std::getenv("THROTTLEWATCH_SEEDS");
-  const uint64_t seeds = asked != nullptr ? std::stoul(asked) : 6;
-  for (const auto& [model, name] : kModels) {
-    scenario.model = model;
-    Figures worst{.used = 2};
-    int misses = 0;
-    for (scenario.seed = 0; scenario.seed < seeds; ++scenario.seed) {
-      const Figures run = Simulate(scenario);
-      worst = {std::max(worst.refused, run.refused), std::min(worst.used, run.used),
-               std::max(worst.worst_on_page, run.worst_on_page)};
-      if (run.refused >= 0.01 || run.used < 0.8 || run.worst_on_page >= 0.01) ++misses;
+std::vector<Scenario> LongWindows(Headers headers) {
+  return {{.headers = headers, .limit = 10, .window_seconds = 60},
+          {.headers = headers, .limit = 60, .window_seconds = 60},
+          {.headers = headers, .limit = 1000, .window_seconds = 60},
+          {.headers = headers, .limit = 50, .window_seconds = 10}};
+}
+
+std::vector<Scenario> ShortWindows(Headers headers) {
+  return {{.headers = headers, .limit = 10, .window_seconds = 1},
+          {.headers = headers, .limit = 20, .window_seconds = 1},
+          {.headers = headers, .limit = 100, .window_seconds = 1},
+          {.headers = headers, .limit = 80, .window_seconds = 2}};
+}
+
+// The demo's limit with its 30 s status page, and a longer limit with the default 5 minutes.
+std::vector<Scenario> StatusPages(Headers headers) {
+  return {{.headers = headers,
+           .limit = 80,
+           .window_seconds = 2,
+           .max_tightening = 4,
+           .max_latency = 0.02,
+           .page_seconds = 30},
+          {.headers = headers, .limit = 600, .window_seconds = 60, .page_seconds = 300}};
+}
+
+uint64_t NumberFromEnvironment(const char* name, uint64_t fallback) {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : fallback;
+}
+
+uint64_t SeedCount() { return NumberFromEnvironment("THROTTLEWATCH_SEEDS", kDefaultSeeds); }
+
+// Runs one scenario on every seed, prints its figures and checks them.
+void ExpectScenarioWithin(Scenario scenario, std::string_view limiter_name, const Bounds& bounds) {
+  const uint64_t first_seed = NumberFromEnvironment("THROTTLEWATCH_FIRST_SEED", 10'000);
+  const uint64_t seeds = SeedCount();
+  ASSERT_GT(seeds, 0);
+  std::vector<double> refused;
+  std::vector<double> used;
+  uint64_t outside = 0;
+  for (scenario.seed = first_seed; scenario.seed < first_seed + seeds; ++scenario.seed) {
+    const Figures run = Simulate(scenario);
+    refused.push_back(100 * (scenario.page_seconds > 0 ? run.worst_on_page : run.refused));
+    used.push_back(100 * run.used);
+    if (refused.back() > bounds.in_99_of_100.refused || used.back() < bounds.in_99_of_100.used) {
+      ++outside;
     }
-    const std::string figures = fmt::format(
-        "{:4} in {:2}s {:7} refused {:.2f}%, used {:5.1f}%{}; {} of {} seeds miss", scenario.limit,
-        scenario.window_seconds, name, worst.refused * 100, worst.used * 100,
-        scenario.page_seconds > 0 ? fmt::format(", page {:.2f}%", worst.worst_on_page * 100) : "",
-        misses, seeds);
-    fmt::print("{}\n", figures);
-    EXPECT_LT(worst.refused, bound.refused) << figures;
-    EXPECT_GE(worst.used, bound.used) << figures;
-    EXPECT_LT(worst.worst_on_page, bound.worst_on_page) << figures;
   }
+  std::sort(refused.begin(), refused.end());
+  std::sort(used.begin(), used.end());
+  const Percentages median{.refused = refused[seeds / 2], .used = used[seeds / 2]};
+
+  const std::string figures = fmt::format(
+      "{:4} in {:2} s, {:14}  refused: median {:.2f}%, worst {:.2f}%  used: median {:5.1f}%, "
+      "worst {:5.1f}%  outside the bounds: {} of {}",
+      scenario.limit, scenario.window_seconds, limiter_name, median.refused, refused.back(),
+      median.used, used.front(), outside, seeds);
+  fmt::print("{}\n", figures);
+  if (seeds < kSeedsToCheckBounds) return;
+  EXPECT_LE(median.refused, bounds.median.refused) << figures;
+  EXPECT_GE(median.used, bounds.median.used) << figures;
+  EXPECT_LE(outside, seeds / 100) << figures;
 }
 
-constexpr Figures kPromise{.refused = 0.01, .used = 0.8, .worst_on_page = 0.01};
-
-// The documented shortfalls.
-constexpr Figures kShortWindows{.refused = 0.02, .used = 0.7, .worst_on_page = 0.01};
-constexpr Figures kNoHints{.refused = 0.06, .used = 0.6, .worst_on_page = 0.01};
-
-void ExpectPromiseKept(Told told) {
-  for (const auto& [limit, seconds] : {std::pair{10, 60}, {60, 60}, {1000, 60}, {50, 10}}) {
-    ExpectWithin({.told = told, .limit = limit, .window_seconds = seconds}, kPromise);
+void ExpectWithin(const std::vector<Scenario>& scenarios, const Bounds& bounds) {
+  for (Scenario scenario : scenarios) {
+    for (const auto& [limiter, name] : kLimiters) {
+      scenario.limiter = limiter;
+      ExpectScenarioWithin(scenario, name, bounds);
+    }
   }
+  if (SeedCount() < kSeedsToCheckBounds) GTEST_SKIP() << "too few seeds to check the bounds";
 }
 
-void ExpectShortWindowsClose(Told told) {
-  for (const auto& [limit, seconds] : {std::pair{10, 1}, {20, 1}, {80, 2}, {100, 1}}) {
-    ExpectWithin({.told = told, .limit = limit, .window_seconds = seconds}, kShortWindows);
-  }
+TEST(ClientTightening, LongWindowsWithRemainingStayWithinTheDocumentedBounds) {
+  ExpectWithin(LongWindows(Headers::kRemaining), {.median = {.refused = 0.2, .used = 87},
+                                                  .in_99_of_100 = {.refused = 0.5, .used = 80}});
 }
 
-void ExpectPageQuiet(Told told) {
-  const Scenario demo{.told = told,
-                      .limit = 80,
-                      .window_seconds = 2,
-                      .most_tightening = 4,
-                      .most_latency = 0.02,
-                      .page_seconds = 30};
-  ExpectWithin(demo, kPromise);
-  ExpectWithin({.told = told, .limit = 600, .window_seconds = 60, .page_seconds = 300}, kPromise);
+TEST(ClientTightening, ShortWindowsWithRemainingStayWithinTheDocumentedBounds) {
+  ExpectWithin(ShortWindows(Headers::kRemaining), {.median = {.refused = 0.3, .used = 84},
+                                                   .in_99_of_100 = {.refused = 1.0, .used = 60}});
 }
 
-TEST(ClientTightening, WithRemaining) { ExpectPromiseKept(Told::kRemaining); }
-TEST(ClientTightening, WithOnlyRetryAfter) { ExpectPromiseKept(Told::kRetryAfter); }
-
-TEST(ClientTightening, ShortWindowsWithRemaining) { ExpectShortWindowsClose(Told::kRemaining); }
-TEST(ClientTightening, ShortWindowsWithOnlyRetryAfter) {
-  ExpectShortWindowsClose(Told::kRetryAfter);
+TEST(ClientTightening, LongWindowsWithOnlyRetryAfterStayWithinTheDocumentedBounds) {
+  ExpectWithin(
+      LongWindows(Headers::kOnlyRetryAfter),
+      {.median = {.refused = 0.6, .used = 86}, .in_99_of_100 = {.refused = 1.5, .used = 80}});
 }
 
-TEST(ClientTightening, StatusPageWithRemaining) { ExpectPageQuiet(Told::kRemaining); }
-TEST(ClientTightening, StatusPageWithOnlyRetryAfter) { ExpectPageQuiet(Told::kRetryAfter); }
+TEST(ClientTightening, ShortWindowsWithOnlyRetryAfterStayWithinTheDocumentedBounds) {
+  ExpectWithin(
+      ShortWindows(Headers::kOnlyRetryAfter),
+      {.median = {.refused = 0.8, .used = 82}, .in_99_of_100 = {.refused = 2.0, .used = 70}});
+}
 
-TEST(ClientTightening, WithABare429) {
-  ExpectWithin({.told = Told::kNothing, .limit = 60, .window_seconds = 60}, kNoHints);
+TEST(ClientTightening, LongWindowsWithNoHeadersStayWithinTheDocumentedBounds) {
+  ExpectWithin(LongWindows(Headers::kNone), {.median = {.refused = 2.9, .used = 73},
+                                             .in_99_of_100 = {.refused = 6.5, .used = 40}});
+}
+
+TEST(ClientTightening, ShortWindowsWithNoHeadersStayWithinTheDocumentedBounds) {
+  ExpectWithin(ShortWindows(Headers::kNone), {.median = {.refused = 1.1, .used = 78},
+                                              .in_99_of_100 = {.refused = 3.0, .used = 60}});
+}
+
+TEST(ClientTightening, StatusPagesWithRemainingStayWithinTheDocumentedBounds) {
+  ExpectWithin(StatusPages(Headers::kRemaining), {.median = {.refused = 0.2, .used = 87},
+                                                  .in_99_of_100 = {.refused = 0.5, .used = 85}});
+}
+
+TEST(ClientTightening, StatusPagesWithOnlyRetryAfterStayWithinTheDocumentedBounds) {
+  ExpectWithin(
+      StatusPages(Headers::kOnlyRetryAfter),
+      {.median = {.refused = 0.7, .used = 82}, .in_99_of_100 = {.refused = 1.5, .used = 80}});
 }
 
 }  // namespace

@@ -1,6 +1,19 @@
-// Works out when the next request may go, from what the provider said to the earlier ones. It is
-// told no limit. One thread per object (see Pacer), and time is passed in. It remembers the last
-// 1,024 responses.
+// Decides when the next request may be sent. It is never told the provider's limit, and learns it
+// from the responses. It is not thread-safe (see Pacer) and reads no clock. It remembers the reset
+// times of the last 1,024 responses.
+//
+// After a provider lowers its limit, the share of requests refused depends on what the provider's
+// responses say. In simulation it stays within:
+//
+//   provider sends         limit's window   median run   99 runs in 100
+//   remaining and reset    10 to 60 s       0.2%         0.5%
+//                          1 to 2 s         0.3%         1.0%
+//   only Retry-After       10 to 60 s       0.6%         1.5%
+//                          1 to 2 s         0.8%         2.0%
+//   no rate-limit header   10 to 60 s       2.9%         6.5%
+//                          1 to 2 s         1.1%         3.0%
+//
+// "How well it paces" in docs/client.md gives the method, and how much of the quota is used.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +24,8 @@
 namespace throttlewatch::client {
 
 struct PaceOptions {
-  double rate = 10;  // requests a second: where it starts, and the most it recovers to
-  Duration max_pause = std::chrono::hours(1);  // however long a header asks for
+  double rate = 10;  // requests a second: both the starting rate and the maximum
+  Duration max_pause = std::chrono::hours(1);  // caps any wait that a header asks for
 };
 
 class Pace {
@@ -23,51 +36,54 @@ class Pace {
   // Throws std::invalid_argument unless the rate is above zero.
   explicit Pace(const PaceOptions& options);
 
-  // The earliest time for the next request. Any Observe may change it.
+  // The earliest time for the next request. Each call of Observe may change it.
   Time Next() const;
 
+  // Records that a request is being sent. Pass its ticket to Observe when the response arrives.
   Ticket Send(Time now);
   void Observe(Ticket ticket, const Limits& limits, Time now);
 
-  // Requests a second, before any slowing for a low `remaining`.
+  // The current rate in requests a second, not counting any slowdown for a low `remaining`.
   double rate() const { return rate_; }
 
  private:
-  // The newest word on the quota.
-  struct Allowance {
+  // What the response to the newest request said about the quota.
+  struct QuotaState {
     Ticket ticket = 0;
-    Time heard_at{};
+    Time received_at{};
     double remaining = 0;
-    double peak = 0;  // the most that has remained since the last refusal
+    double peak = 0;  // the highest `remaining` since the last refusal; estimates the quota's size
     Duration reset{};
-    bool known = false;
+    bool known = false;  // false if that response was a refusal or had no `remaining`
   };
 
-  // The stretch since the rate was last cut.
-  struct Run {
-    Ticket first = 1;
-    Time start{};
-    double rate = 0;  // at its start
-    double admitted = 0;
-    double cost = 0;  // refusals that it has to make up for; none before the first cut
+  // The period since the rate was last cut.
+  struct Period {
+    Ticket first_ticket = 1;  // earlier requests were already in flight at the last refusal
+    Time start{};             // the end of the last refusal's pause
+    double initial_rate = 0;
+    double admitted = 0;  // requests that were not refused
+    // The refusals that this period's successes must outweigh before it counts as stable. It is 0
+    // until the first cut.
+    double refusal_debt = 0;
   };
 
-  void NoteAllowance(Ticket ticket, const Limits& limits, Time now);
-  void NoteRefusal(Ticket ticket, const Limits& limits, Time now);
-  void Cut(Time now);
+  void UpdateQuota(Ticket ticket, const Limits& limits, Time now);
+  void HandleRefusal(Ticket ticket, const Limits& limits, Time now);
+  void CutRate(Time now);
   void Pause(Duration span, Time now);
-  Time Refill() const;
-  double Calm(Time now) const;
+  Time NextRefill() const;
+  double Stability(Time now) const;
 
   PaceOptions options_;
   double rate_;
   Ticket sent_ = 0;
-  Time last_slot_{};
+  Time last_slot_{};  // when the last request was due, or when it was sent if that was much later
   Time paused_until_{};
-  Duration blind_pause_{};
-  Allowance allowance_;
-  std::map<Ticket, Time> resets_;  // as the latest responses gave them
-  Run run_;
+  Duration fallback_pause_{};  // the pause after a refusal that does not say how long to wait
+  QuotaState quota_;
+  std::map<Ticket, Time> resets_;  // the reset time from each recent response
+  Period period_;
 };
 
 }  // namespace throttlewatch::client
