@@ -38,7 +38,7 @@ TEST_F(ClientBatcher, AFullBatchGoesAtOnceAndTheRestAtDestruction) {
   EXPECT_THAT(batches, ElementsAre(Numbers{1, 2, 3}, Numbers{4}));
 }
 
-TEST_F(ClientBatcher, APartBatchGoesWhenItsOldestItemIsOfAge) {
+TEST_F(ClientBatcher, APartialBatchGoesWhenItsOldestItemReachesMaxAge) {
   auto batcher = Doubler();
   batcher.Add(1);
   clock.AwaitWaiters(1, 1s);

@@ -11,12 +11,12 @@ using namespace std::chrono_literals;
 
 class ClientCache : public testing::Test {
  protected:
-  // A value is the number of the fetch that got it.
+  // The first fetch returns 1, the second 2, and so on, so a value shows which fetch it came from.
   std::optional<int> Get(const std::string& key) {
     return cache.Get(key, [this] { return ++fetches; });
   }
 
-  // Eight threads miss one key, and the fetch ends only when all have looked.
+  // Eight threads miss one key, and the fetch does not return until all of them have asked.
   std::vector<std::optional<int>> Stampede(std::optional<int> value) {
     std::vector<std::optional<int>> got(8, -1);
     std::latch release(1);
@@ -69,7 +69,7 @@ TEST_F(ClientCache, InvalidateForgetsOneKeyAndClearAll) {
   EXPECT_EQ(Get("b"), 4);
 }
 
-TEST_F(ClientCache, AFetchThatAnInvalidationOvertookIsNotKept) {
+TEST_F(ClientCache, AFetchInProgressDuringAnInvalidationIsNotCached) {
   const auto stale = [&] {
     cache.Invalidate("a");
     EXPECT_EQ(Get("a"), 1);

@@ -1,4 +1,4 @@
-// Clocks that move only when a test says so, and a log in memory. Any thread may call them.
+// Fake clocks for the client's tests, and an event log in memory. Any thread may call them.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ namespace throttlewatch::client::test {
 // 2027-01-15T08:00:00Z.
 inline constexpr Time kEpoch{std::chrono::seconds(1'800'000'000)};
 
-// Jumps to whatever deadline is waited for. For code in which one thread does the waiting.
+// Waiting on this clock moves it straight to the deadline. Use it when only one thread waits.
 class JumpingClock : public Clock {
  public:
   Time Now() override { return now_; }
@@ -29,7 +29,7 @@ class JumpingClock : public Clock {
   std::atomic<Time> now_ = kEpoch;
 };
 
-// Holds each waiter until the test advances past its deadline.
+// Blocks each waiting thread until the test advances the clock to its deadline.
 class ManualClock : public Clock {
  public:
   Time Now() override {
@@ -49,7 +49,8 @@ class ManualClock : public Clock {
     waiters_.erase(waiter);
   }
 
-  // A waiter may be listed but not yet asleep, so it is woken until it has gone.
+  // A thread may be in `waiters_` but not yet blocked, and would miss a single notification. So
+  // this keeps notifying until every thread that is due has left the list.
   void Advance(Duration span) {
     std::unique_lock lock(mutex_);
     now_ += span;
@@ -90,7 +91,7 @@ class Log {
 
   Events& events() { return events_; }
 
-  // Chance always gives `random`.
+  // The context's random number generator always returns `random`.
   Context context(double random = 0) {
     return {&events_, &clock_, [random] { return random; }};
   }
@@ -123,7 +124,7 @@ inline Response Refusal(const std::string& retry_after) {
   return {429, {{"Retry-After", retry_after}}};
 }
 
-inline Call Reading(std::function<Response(const Call&)> send, std::string id = "") {
+inline Call ReadOnlyCall(std::function<Response(const Call&)> send, std::string id = "") {
   return {
       .api = "items.get", .send = std::move(send), .read_only = true, .request_id = std::move(id)};
 }

@@ -9,7 +9,8 @@ using namespace std::chrono_literals;
 
 class ClientPace : public testing::Test {
  protected:
-  // Sends at the next turn, is answered at once, and returns the wait that follows.
+  // Sends a request as soon as the pace allows, and answers it at once with `limits`. Returns the
+  // wait before the next request.
   Duration Exchange(const Limits& limits) {
     now = std::max(now, pace.Next());
     pace.Observe(pace.Send(now), limits, now);
@@ -20,7 +21,7 @@ class ClientPace : public testing::Test {
   Time now = kEpoch;
 };
 
-TEST_F(ClientPace, IdlenessEarnsNoBurst) {
+TEST_F(ClientPace, IdleTimeDoesNotAllowABurst) {
   Exchange({});
   now += 1h;
   EXPECT_EQ(Exchange({}), 10ms);
@@ -37,14 +38,14 @@ TEST_F(ClientPace, SlowsAsRemainingRunsLowAndRecoversWithIt) {
   EXPECT_EQ(wait_at(400), 10ms);
 }
 
-TEST_F(ClientPace, RequestsOnTheWireCountAgainstRemaining) {
+TEST_F(ClientPace, RequestsInFlightCountAgainstRemaining) {
   Exchange({.remaining = 2, .reset = 30s});
   pace.Send(pace.Next());
   pace.Send(pace.Next());
   EXPECT_GE(pace.Next(), now + 30s);
 }
 
-TEST_F(ClientPace, RefusalsThatWereOnTheWireTogetherCutOnce) {
+TEST_F(ClientPace, RefusalsThatWereInFlightTogetherCutTheRateOnce) {
   const std::array tickets = {pace.Send(now), pace.Send(now), pace.Send(now)};
   pace.Observe(tickets[0], {true, 5s}, now);
   const double cut = pace.rate();

@@ -24,7 +24,7 @@ TEST(ClientQueue, DrainsAtItsRateAfterARandomPartOfTheSpread) {
                    log.context(0.5));
   std::vector<Duration> sent_at;
   for (int i = 0; i < 3; ++i) {
-    queue.Submit(Reading([&](const Call&) {
+    queue.Submit(ReadOnlyCall([&](const Call&) {
       sent_at.push_back(clock.Now() - kEpoch);
       return Response{200};
     }));
@@ -40,10 +40,10 @@ TEST(ClientQueue, OneRetryAfterPausesEveryWorker) {
   PacedQueue queue({.workers = 3, .pace = {.rate = 1}}, {.clock = &clock});
   std::atomic<int> sent = 0;
   const auto send = [&](const Call&) { return ++sent == 1 ? Refusal("30") : Response{200}; };
-  queue.Submit(Reading(send));
+  queue.Submit(ReadOnlyCall(send));
   clock.AwaitWaiters(1, 30s);
-  queue.Submit(Reading(send));
-  queue.Submit(Reading(send));
+  queue.Submit(ReadOnlyCall(send));
+  queue.Submit(ReadOnlyCall(send));
   clock.AwaitWaiters(3, 30s);
   clock.Advance(29s);
   EXPECT_EQ(sent, 1);
@@ -56,11 +56,11 @@ TEST(ClientQueue, AFullQueueHoldsBackItsProducer) {
   ManualClock clock;
   Log log(clock);
   PacedQueue queue({.capacity = 2, .workers = 1, .start_spread = 10s}, log.context(0.5));
-  queue.Submit(Reading(Succeed));
-  EXPECT_TRUE(queue.TrySubmit(Reading(Succeed)));
-  EXPECT_FALSE(queue.TrySubmit(Reading(Succeed)));
+  queue.Submit(ReadOnlyCall(Succeed));
+  EXPECT_TRUE(queue.TrySubmit(ReadOnlyCall(Succeed)));
+  EXPECT_FALSE(queue.TrySubmit(ReadOnlyCall(Succeed)));
   auto accepted_at = std::async(std::launch::async, [&] {
-    queue.Submit(Reading(Succeed));
+    queue.Submit(ReadOnlyCall(Succeed));
     return clock.Now();
   });
   clock.AwaitWaiters(1, 5s);
@@ -73,10 +73,10 @@ TEST(ClientQueue, StopHandsBackWhatWaitsForATurnOrARetry) {
   ManualClock clock;
   Log log(clock);
   PacedQueue queue({.workers = 2}, log.context());
-  auto refused = queue.Submit(Reading([](const Call&) { return Refusal("30"); }, "a"));
+  auto refused = queue.Submit(ReadOnlyCall([](const Call&) { return Refusal("30"); }, "a"));
   clock.AwaitWaiters(1, 30s);
-  queue.Submit(Reading(Succeed, "b"));
-  auto unstarted = queue.Submit(Reading(Succeed, "c"));
+  queue.Submit(ReadOnlyCall(Succeed, "b"));
+  auto unstarted = queue.Submit(ReadOnlyCall(Succeed, "c"));
   clock.AwaitWaiters(2, 30s);
   EXPECT_THAT(IdsOf(queue.Stop()), ElementsAre("a", "b", "c"));
   EXPECT_EQ(refused.get().attempts, 1);
@@ -92,10 +92,10 @@ TEST(ClientQueue, WhatIsLeftAtDestructionOrComesAfterStopIsADeadLetter) {
   const QueueOptions options{
       .start_spread = 10s,
       .retry = {.dead_letter = [&](const Call& call, const Outcome&) { dead.push_back(call); }}};
-  PacedQueue(options, log.context(0.5)).Submit(Reading(Succeed, "left"));
+  PacedQueue(options, log.context(0.5)).Submit(ReadOnlyCall(Succeed, "left"));
   PacedQueue stopped(options, log.context());
   EXPECT_THAT(stopped.Stop(), testing::IsEmpty());
-  EXPECT_EQ(stopped.Submit(Reading(Succeed, "late")).get().ending, Ending::kStopped);
+  EXPECT_EQ(stopped.Submit(ReadOnlyCall(Succeed, "late")).get().ending, Ending::kStopped);
   EXPECT_THAT(IdsOf(dead), ElementsAre("left", "late"));
   EXPECT_EQ(log.Lines("retry_exhausted").size(), 2);
 }
@@ -122,7 +122,8 @@ TEST(ClientQueue, AStopAmongProducersAndWorkersLosesAndRepeatsNothing) {
     std::vector<std::jthread> producers(kProducers);
     for (int p = 0; p < kProducers; ++p) {
       producers[p] = std::jthread([&, p] {
-        for (int i = 0; i < kEach; ++i) queue.Submit(Reading(send, std::to_string(p * kEach + i)));
+        for (int i = 0; i < kEach; ++i)
+          queue.Submit(ReadOnlyCall(send, std::to_string(p * kEach + i)));
       });
     }
     under_way.wait();
@@ -137,7 +138,8 @@ TEST(ClientQueue, RefusesOptionsThatCouldNeverSend) {
   EXPECT_THROW(PacedQueue({.pace = {.rate = 0}}), std::invalid_argument);
 }
 
-// The whole library, headers and all, while 300 a minute become 60.
+// Runs a real queue, with header parsing and retries, while the limit falls from 300 a minute
+// to 60. The bounds are for this one fixed scenario; tightening_test.cc has the general ones.
 void ExpectEveryTaskDone(Limiter limiter, bool sends_remaining) {
   constexpr int kBefore = 300;
   constexpr int kAfter = 1200;
@@ -162,7 +164,7 @@ void ExpectEveryTaskDone(Limiter limiter, bool sends_remaining) {
     return response;
   };
   PacedQueue queue({.workers = 1, .pace = {.rate = 4}}, {.clock = &clock});
-  for (int i = 0; i < kBefore + kAfter; ++i) queue.Submit(Reading(serve));
+  for (int i = 0; i < kBefore + kAfter; ++i) queue.Submit(ReadOnlyCall(serve));
   queue.Drain();
   SCOPED_TRACE(testing::Message() << "limiter " << limiter.index() << ", " << sends_remaining);
   EXPECT_EQ(admitted, kBefore + kAfter);

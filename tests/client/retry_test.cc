@@ -12,7 +12,7 @@ class ClientRetry : public testing::Test {
  protected:
   // The last response repeats.
   Call Scripted(std::vector<Response> script) {
-    return Reading([this, script = std::move(script)](const Call&) {
+    return ReadOnlyCall([this, script = std::move(script)](const Call&) {
       sent_at.push_back(
           std::chrono::round<std::chrono::milliseconds>(clock.Now() - kEpoch).count());
       return script[std::min(sent_at.size(), script.size()) - 1];
@@ -121,7 +121,7 @@ TEST_F(ClientRetry, A403IsRetriedOnlyWithNothingRemaining) {
 
 TEST_F(ClientRetry, AnExceptionIsAnAttemptWithNoAnswer) {
   const Outcome outcome =
-      Run(Reading([](const Call&) -> Response { throw std::runtime_error("no route"); }));
+      Run(ReadOnlyCall([](const Call&) -> Response { throw std::runtime_error("no route"); }));
   EXPECT_EQ(outcome.attempts, 5);
   EXPECT_EQ(outcome.response.body, "no route");
   EXPECT_FALSE(log.Lines("api_request").at(0).contains("status"));

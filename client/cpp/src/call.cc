@@ -18,7 +18,7 @@ std::optional<Duration> SpanIfKnown(double seconds) {
 
 Limits ReadLimits(const Response& response, Time date) {
   LimitReader reader;
-  std::vector<HeaderRule> rules;  // the reader keeps views of them, so they must not move
+  std::vector<HeaderRule> rules;  // `reader` points into these, so they must not move
   rules.reserve(response.headers.size());
   for (const auto& [name, value] : response.headers) {
     std::optional<HeaderRule> rule = FindHeaderRule(Fold(Trim(name)));

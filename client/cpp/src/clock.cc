@@ -16,7 +16,7 @@ class RealClock : public Clock {
 
   void Wait(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
             Time deadline) override {
-    // A far deadline would overflow in nanoseconds.
+    // Wait at most an hour at a time, because a distant deadline would overflow in nanoseconds.
     changed.wait_for(lock, std::min<Duration>(deadline - Now(), std::chrono::hours(1)));
   }
 

@@ -1,5 +1,6 @@
 #include "throttlewatch/queue.h"
 
+#include <cassert>
 #include <stdexcept>
 
 #include "common/time.h"
@@ -64,6 +65,7 @@ std::vector<Call> PacedQueue::Stop() {
   for (std::thread& thread : threads_) thread.join();
 
   lock.lock();
+  assert(running_ == 0);
   std::vector<Call> left;
   for (auto& [number, call] : unfinished_) left.push_back(std::move(call));
   for (Job& job : waiting_) {
@@ -103,6 +105,7 @@ void PacedQueue::Work() {
 }
 
 std::future<Outcome> PacedQueue::Enqueue(Call call) {
+  assert(!stopped_ && waiting_.size() < capacity_);
   waiting_.push_back({++submitted_, std::move(call)});
   ReportBacklog();
   has_work_.notify_one();

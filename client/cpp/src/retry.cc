@@ -10,7 +10,9 @@
 namespace throttlewatch::client {
 namespace {
 
-bool MayPass(int status) {
+// No response, a timeout, or a server error. 501 and 505 mean "not supported", which will not
+// change.
+bool IsTransientFailure(int status) {
   return status == 0 || status == 408 || (status >= 500 && status != 501 && status != 505);
 }
 
@@ -34,7 +36,7 @@ Outcome Retrier::Run(Call call, Pacer* pacer) const {
     call.request_id = fmt::format("req_{:012x}", static_cast<uint64_t>(context_.random() * 0x1p48));
   }
   Outcome outcome;
-  outcome.ending = Persist(call, pacer, outcome);
+  outcome.ending = AttemptUntilDone(call, pacer, outcome);
   if (!outcome.ok() && outcome.ending != Ending::kStopped) GiveUp(call, outcome);
   return outcome;
 }
@@ -46,7 +48,7 @@ void Retrier::GiveUp(const Call& call, const Outcome& outcome) const {
   if (options_.dead_letter) options_.dead_letter(call, outcome);
 }
 
-Ending Retrier::Persist(const Call& call, Pacer* pacer, Outcome& outcome) const {
+Ending Retrier::AttemptUntilDone(const Call& call, Pacer* pacer, Outcome& outcome) const {
   Clock& clock = *context_.clock;
   Time not_before{};
   Time deadline = Time::max();
@@ -57,14 +59,14 @@ Ending Retrier::Persist(const Call& call, Pacer* pacer, Outcome& outcome) const 
     } else if (ticket = pacer->Acquire(not_before, deadline); !ticket) {
       return pacer->closed() ? Ending::kStopped : Ending::kOutOfTime;
     }
-    // By way of seconds, which saturate, so that Duration::max() means no deadline.
+    // FromSeconds clamps its result, so a deadline of Duration::max() does not overflow here.
     if (outcome.attempts == 0) deadline = clock.Now() + FromSeconds(Seconds(options_.deadline));
     const Limits limits = Attempt(call, outcome);
     if (ticket) pacer->Observe(*ticket, limits);
 
     const int status = outcome.response.status;
     if (status > 0 && status < 400 && !limits.refused) return Ending::kDone;
-    if (!limits.refused && !MayPass(status)) return Ending::kRejected;
+    if (!limits.refused && !IsTransientFailure(status)) return Ending::kRejected;
     if (!call.read_only && call.idempotency_key.empty()) return Ending::kUnsafeToRetry;
     if (outcome.attempts >= options_.max_attempts) return Ending::kOutOfAttempts;
     not_before = clock.Now() + Delay(limits, outcome.attempts);

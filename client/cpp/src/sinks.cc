@@ -12,7 +12,8 @@ namespace throttlewatch::client {
 
 Sink FileSink(std::string path) {
   return [path = std::move(path)](std::string_view lines) {
-    // O_NONBLOCK is for a pipe that nobody reads. One write keeps other writers' lines apart.
+    // O_NONBLOCK makes a named pipe with no reader fail instead of blocking. The lines go out in a
+    // single write, so that they are not interleaved with those of other processes.
     const Descriptor file(
         open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0644));
     return file && write(file.get(), lines.data(), lines.size()) == std::ssize(lines);

@@ -1,5 +1,6 @@
-// Gathers items into batches, and sends one batch at a time on a thread of its own. Any other
-// thread may call it. It holds `capacity` items, and the batch that is being sent.
+// Collects items into batches, and sends one batch at a time on a background thread. Any thread may
+// call it, except from inside the Send function. It holds at most `capacity` waiting items, plus
+// the batch that is being sent.
 #pragma once
 
 #include <deque>
@@ -13,19 +14,20 @@
 namespace throttlewatch::client {
 
 struct BatchOptions {
-  std::string name = "batch";  // of its backlog
+  std::string name = "batch";  // the `queue` label of its backlog metric
   size_t max_items = 100;
-  Duration max_age = std::chrono::milliseconds(50);  // of a batch's oldest item
+  Duration max_age = std::chrono::milliseconds(50);  // how long an item waits for others
   size_t capacity = 10000;
 };
 
 template <typename Item, typename Result>
 class Batcher {
  public:
-  // Returns a result for each item, in order. If it throws, each item's future does.
+  // Sends one batch, and returns a result for each item, in order. If it throws, the future of
+  // every item in the batch gets the exception.
   using Send = std::function<std::vector<Result>(const std::vector<Item>&)>;
 
-  // Throws std::invalid_argument unless a batch holds something and fits in the capacity.
+  // Throws std::invalid_argument unless `max_items` is from 1 to `capacity`.
   Batcher(BatchOptions options, Send send, const Context& context = {})
       : options_(std::move(options)),
         send_(std::move(send)),
@@ -37,7 +39,7 @@ class Batcher {
     thread_ = std::thread([this] { Work(); });
   }
 
-  // Sends what is left.
+  // Sends the items that are still waiting.
   ~Batcher() {
     {
       const std::lock_guard lock(mutex_);
@@ -47,7 +49,7 @@ class Batcher {
     thread_.join();
   }
 
-  // Waits for room.
+  // Blocks while `capacity` items are waiting.
   std::future<Result> Add(Item item) {
     std::unique_lock lock(mutex_);
     has_room_.wait(lock, [this] { return waiting_.size() < options_.capacity; });
@@ -89,16 +91,18 @@ class Batcher {
   }
 
   void Deliver(const std::vector<Item>& items, std::vector<std::promise<Result>>& promises) {
-    size_t kept = 0;
+    size_t fulfilled = 0;
     try {
       std::vector<Result> results = send_(items);
       if (results.size() != items.size()) {
         throw std::length_error("a batch of " + std::to_string(items.size()) + " items got " +
                                 std::to_string(results.size()) + " results; return one for each");
       }
-      for (; kept < items.size(); ++kept) promises[kept].set_value(std::move(results[kept]));
+      for (; fulfilled < items.size(); ++fulfilled)
+        promises[fulfilled].set_value(std::move(results[fulfilled]));
     } catch (...) {
-      for (; kept < items.size(); ++kept) promises[kept].set_exception(std::current_exception());
+      for (; fulfilled < items.size(); ++fulfilled)
+        promises[fulfilled].set_exception(std::current_exception());
     }
   }
 

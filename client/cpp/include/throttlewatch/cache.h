@@ -1,5 +1,5 @@
-// Remembers fetched values for a time. Any thread may call it. It holds `max_entries`, and the
-// least recently used goes first.
+// Caches fetched values for `ttl`. Any thread may call it. It holds at most `max_entries`, and
+// evicts the least recently used.
 #pragma once
 
 #include <future>
@@ -24,38 +24,40 @@ class Cache {
   explicit Cache(CacheOptions options = {}, Context context = {})
       : options_(std::move(options)), context_(std::move(context)) {}
 
-  // On a miss this thread calls `fetch`, and others that want the key wait for its result, which
-  // counts as a hit. A fetch fails by returning nothing or by throwing: they all get that failure,
-  // and it is not kept. It must not ask for its own key.
+  // Returns the cached value, or on a miss calls `fetch` on this thread. Other threads that ask for
+  // the key meanwhile wait for that result, and count as hits. If `fetch` throws or returns
+  // nothing, all of them get the same failure and nothing is cached. `fetch` must not call Get with
+  // the same key, which would deadlock.
   std::optional<Value> Get(const Key& key, const std::function<std::optional<Value>()>& fetch) {
     std::unique_lock lock(mutex_);
     if (const Value* value = Find(key)) {
-      Count(true);
+      ReportLookUp(/*hit=*/true);
       return *value;
     }
     if (const auto found = fetches_.find(key); found != fetches_.end()) {
-      const std::shared_ptr<Fetch> theirs = found->second;
-      Count(true);
+      const std::shared_ptr<Fetch> other_fetch = found->second;
+      ReportLookUp(/*hit=*/true);
       lock.unlock();
-      return theirs->result.get();
+      return other_fetch->result.get();
     }
-    const auto mine = std::make_shared<Fetch>();
-    fetches_.emplace(key, mine);
-    Count(false);
+    const auto own_fetch = std::make_shared<Fetch>();
+    fetches_.emplace(key, own_fetch);
+    ReportLookUp(/*hit=*/false);
     lock.unlock();
     try {
       std::optional<Value> value = fetch();
-      Finish(key, mine, value);
-      mine->promise.set_value(value);
+      Finish(key, own_fetch, value);
+      own_fetch->promise.set_value(value);
       return value;
     } catch (...) {
-      Finish(key, mine, std::nullopt);
-      mine->promise.set_exception(std::current_exception());
+      Finish(key, own_fetch, std::nullopt);
+      own_fetch->promise.set_exception(std::current_exception());
       throw;
     }
   }
 
-  // A fetch that is under way may have read the old value, so its result is not kept either.
+  // Removes the key. A fetch of it that is in progress may have read the old value, so that result
+  // will not be cached either.
   void Invalidate(const Key& key) {
     const std::lock_guard lock(mutex_);
     fetches_.erase(key);
@@ -101,6 +103,7 @@ class Cache {
               const std::optional<Value>& value) {
     const std::lock_guard lock(mutex_);
     const auto current = fetches_.find(key);
+    // The key was invalidated while this fetch ran.
     if (current == fetches_.end() || current->second != fetch) return;
     fetches_.erase(current);
     if (!value) return;
@@ -113,7 +116,7 @@ class Cache {
     if (const auto node = index_.extract(key)) entries_.erase(node.mapped());
   }
 
-  void Count(bool hit) const {
+  void ReportLookUp(bool hit) const {
     if (context_.events != nullptr) context_.events->LookedUp(options_.name, hit);
   }
 

@@ -1,4 +1,4 @@
-// The whole client library: cache, batch, pace through a queue, and only then retry.
+// Includes the whole client library: cache, batcher, paced queue, retries and events.
 #pragma once
 
 #include "throttlewatch/batcher.h"

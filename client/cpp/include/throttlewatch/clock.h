@@ -1,5 +1,5 @@
-// Time and chance, as arguments, so that a test can supply its own. Any thread may call them. A
-// clock must outlive whatever is given it.
+// The library's sources of time and randomness, which a test can replace. Any thread may call them.
+// A clock must outlive every object that uses it.
 #pragma once
 
 #include <chrono>
@@ -16,23 +16,23 @@ class Clock {
  public:
   virtual ~Clock() = default;
 
-  // Never goes back.
+  // Monotonic time: it never goes backwards.
   virtual Time Now() = 0;
 
   // The time of day, for events and for the dates in headers.
   virtual Time Date() { return Now(); }
 
-  // As `changed.wait_until`: it returns when notified or at `deadline`, and may return sooner.
+  // Like `changed.wait_until`: it returns when notified or at `deadline`, and may return sooner.
   virtual void Wait(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
                     Time deadline) = 0;
 
   void SleepUntil(Time deadline);
 };
 
-// Setting the system's date moves its Date, but not its Now.
+// The real clock. Changing the system's time affects its Date(), but not its Now().
 Clock& SystemClock();
 
-// Gives a number from 0 up to 1. Several threads may call it at once.
+// Returns a number in [0, 1). Several threads may call it at once.
 using Random = std::function<double()>;
 
 double SystemRandom();

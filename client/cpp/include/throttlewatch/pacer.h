@@ -1,5 +1,5 @@
-// One Pace for all the threads that share a quota, so that one Retry-After holds them all. Any
-// thread may call it.
+// A thread-safe Pace, for all the threads that share a quota. A Retry-After that one thread
+// receives then pauses all of them. pace.h says how well it paces.
 #pragma once
 
 #include <optional>
@@ -12,10 +12,11 @@ class Pacer {
  public:
   explicit Pacer(const PaceOptions& options, Clock& clock = SystemClock());
 
-  // Waits for a turn. Empty if `deadline` comes first, or once it is closed.
+  // Blocks until a request may be sent, and at least until `not_before`. Returns nothing if
+  // `deadline` comes first or the pacer is closed.
   std::optional<Pace::Ticket> Acquire(Time not_before = {}, Time deadline = Time::max());
 
-  // Call it with the response to each turn.
+  // Reports the response to the request that got `ticket`. Call it once for each ticket.
   void Observe(Pace::Ticket ticket, const Limits& limits);
 
   void Close();

@@ -1,6 +1,6 @@
-// Calls wait here, in memory, for workers that send them at one shared pace and retry them. Any
-// thread may call it but its own workers, which run `send` and `dead_letter`. It holds `capacity`
-// calls, and one more for each worker.
+// An in-memory queue of calls. Worker threads send them at one shared pace (see pace.h) and retry
+// them. Any thread may call it, except from inside `send` or `dead_letter`, which run on the
+// workers. It holds at most `capacity` waiting calls, plus one for each worker.
 #pragma once
 
 #include <deque>
@@ -17,7 +17,7 @@ struct QueueOptions {
   std::string name = "default";
   size_t capacity = 1000;
   size_t workers = 4;
-  Duration start_spread{};  // nothing is sent until a random part of this has passed
+  Duration start_spread{};  // the first call is delayed by a random time up to this
   PaceOptions pace{};
   RetryOptions retry{};
 };
@@ -26,25 +26,25 @@ class PacedQueue {
  public:
   // Throws std::invalid_argument unless capacity, workers and rate are above zero.
   explicit PacedQueue(const QueueOptions& options, Context context = {});
-  // Stops, and gives up what was left.
+  // Calls Stop, and passes each unfinished call to `dead_letter`.
   ~PacedQueue();
 
-  // Waits for room. After Stop, the call is given up at once.
+  // Blocks while the queue is full. After Stop, the call goes straight to `dead_letter`.
   std::future<Outcome> Submit(Call call);
 
-  // Empty if there is no room, or after Stop.
+  // Never blocks. Returns nothing if the queue is full or stopped.
   std::optional<std::future<Outcome>> TrySubmit(const Call& call);
 
-  // Waits until no call is left.
+  // Waits until every call has finished.
   void Drain();
 
-  // Waits for the attempts that are on the wire, and hands back each unfinished call, oldest
-  // first. Their futures say kStopped.
+  // Waits for the attempts that are in flight, and returns the unfinished calls, oldest first.
+  // Their futures get the ending kStopped.
   [[nodiscard]] std::vector<Call> Stop();
 
-  // Calls that have not finished.
+  // The number of calls that are waiting or running.
   size_t backlog() const;
-  // Requests a second, as the refusals so far have left it.
+  // The current rate in requests a second. Refusals lower it.
   double rate() const { return pacer_.rate(); }
 
  private:
@@ -55,7 +55,7 @@ class PacedQueue {
   };
 
   void Work();
-  // These need the lock.
+  // These three require `mutex_` to be held.
   std::future<Outcome> Enqueue(Call call);
   void ReportBacklog() const;
   size_t Depth() const { return waiting_.size() + running_; }
@@ -71,7 +71,7 @@ class PacedQueue {
   std::condition_variable has_work_;
   std::condition_variable has_room_;
   std::deque<Job> waiting_;
-  std::map<uint64_t, Call> unfinished_;  // by number
+  std::map<uint64_t, Call> unfinished_;  // calls that Stop interrupted, by Job::number
   uint64_t submitted_ = 0;
   size_t running_ = 0;
   bool stopped_ = false;

@@ -1,5 +1,5 @@
-// Makes a call, and again if that is safe and may help. Any thread may call it, and that thread
-// does the sending and the waiting. Attempts and a deadline bound each call.
+// Makes a call, and retries it if that is safe and might succeed. Any thread may call it; the
+// sending and the waiting happen on that thread. `max_attempts` and `deadline` limit each call.
 #pragma once
 
 #include "throttlewatch/events.h"
@@ -21,7 +21,7 @@ struct Outcome {
 
   Ending ending = Ending::kStopped;
   int attempts = 0;
-  Response response{};  // the last
+  Response response{};  // of the last attempt
 };
 
 struct RetryOptions {
@@ -29,9 +29,9 @@ struct RetryOptions {
   Duration cap = std::chrono::seconds(60);
   double jitter = 0.3;
   int max_attempts = 5;
-  Duration deadline = std::chrono::minutes(5);  // no attempt starts later than this after the first
+  Duration deadline = std::chrono::minutes(5);  // for starting a retry, from the first attempt
 
-  // Gets each call that failed for good, on the thread that made it. It must not throw.
+  // Receives each call that has failed permanently, on the thread that ran it. It must not throw.
   std::function<void(const Call&, const Outcome&)> dead_letter{};
 };
 
@@ -39,16 +39,16 @@ class Retrier {
  public:
   explicit Retrier(RetryOptions options = {}, Context context = {});
 
-  // With a pacer, every attempt waits for a turn. A call that ends as kStopped is not given up:
-  // it is still the caller's.
+  // With a pacer, every attempt first waits for the pacer's permission. If the pacer is closed, the
+  // call ends as kStopped and does not go to `dead_letter`, so the application can save it.
   Outcome Run(Call call, Pacer* pacer = nullptr) const;
 
-  // Writes `retry_exhausted`, unless the call was rejected, and passes it to `dead_letter`.
+  // Passes the call to `dead_letter`. Also writes a `retry_exhausted` event, except for kRejected.
   void GiveUp(const Call& call, const Outcome& outcome) const;
 
  private:
   Limits Attempt(const Call& call, Outcome& outcome) const;
-  Ending Persist(const Call& call, Pacer* pacer, Outcome& outcome) const;
+  Ending AttemptUntilDone(const Call& call, Pacer* pacer, Outcome& outcome) const;
   Duration Delay(const Limits& limits, int attempts) const;
 
   RetryOptions options_;
