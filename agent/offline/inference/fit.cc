@@ -1,181 +1,207 @@
+// The steps that fit.h lists. InferLimiter, at the end, is the place to start reading.
 #include "offline/inference/fit.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
+#include "offline/inference/bucket_kind.h"
 #include "offline/inference/contest.h"
+#include "offline/inference/evidence.h"
 #include "offline/inference/queueing.h"
 #include "offline/inference/replay.h"
 
 namespace throttlewatch {
 namespace {
 
+// With less evidence than this and kFewestAdmissions, some limiter fits by accident. The values are
+// judgements: higher ones would leave more short logs unexplained. Separate runs of refusals matter
+// because a window's length shows only when the limit is reached repeatedly.
 constexpr size_t kFewestRefusals = 5;
-constexpr size_t kFewestRuns = 3;
-constexpr size_t kFewestAdmissions = 20;
-constexpr double kSafeShare = 0.9;
+constexpr size_t kFewestRefusalRuns = 3;
 
-LimiterFit NoFit(std::string why) { return {.evidence = std::move(why)}; }
+// The advised pace is this share of the limiter's rate. The rest is a margin for error in the
+// estimate and for jitter in the caller's own pacing.
+constexpr double kSafeShareOfRate = 0.9;
 
-std::string InWords(LimiterKind kind) {
-  if (kind == LimiterKind::kConcurrency) return "limit on concurrency";
-  std::string words(LimiterName(kind));
-  std::ranges::replace(words, '_', ' ');
-  return words;
+LimiterFit Unidentified(std::string why) { return {.evidence = std::move(why)}; }
+
+// Estimates are shown with one decimal, since more would claim a precision that they lack.
+double RoundToTenth(double value) {
+  constexpr double kTenths = 10;
+  return std::round(value * kTenths) / kTenths;
 }
 
-// The stretch that ends soon after the last refusal: the latest limit is the one that matters.
-std::span<const TimedAttempt> LatestStretch(std::span<const TimedAttempt> attempts) {
+// Cuts a long log down to kMaxFitAttempts that end soon after its last refusal. If the limit has
+// changed, the latest one is the one that matters.
+std::span<const TimedAttempt> LatestAttempts(std::span<const TimedAttempt> attempts) {
+  // Enough to show the limiter reopening, while leaving nearly all the room for what came before.
+  constexpr size_t kKeptAfterLastRefusal = 1000;
   if (attempts.size() <= kMaxFitAttempts) return attempts;
   const auto last =
       std::ranges::find(attempts.rbegin(), attempts.rend(), true, &TimedAttempt::refused);
   const size_t end =
-      std::clamp(attempts.rend() - last + kMaxFitAttempts / 50, kMaxFitAttempts, attempts.size());
+      std::clamp(attempts.rend() - last + kKeptAfterLastRefusal, kMaxFitAttempts, attempts.size());
   return attempts.first(end).last(kMaxFitAttempts);
 }
 
-// A bucket's rate, over the shortest usual window in which that is at least a few requests.
-LimiterFit BucketFit(LimiterKind kind, double rate, double burst) {
-  const double window = rate >= 5 ? 1 : rate * 60 >= 5 ? 60 : 3600;
-  return {kind, std::round(rate * window * 10) / 10, window, std::round(burst), rate * kSafeShare};
+// A bucket has a rate but no window. It is stated per second, minute or hour, whichever is the
+// first to give a readable number: a rate of 0.5 a second becomes 30 a minute.
+double WindowToStateRateIn(double rate) {
+  // From here up, rounding to a tenth changes the number by at most 1%.
+  constexpr double kSmallestReadableLimit = 5;
+  if (rate >= kSmallestReadableLimit) return 1;
+  return rate * kSecondsPerMinute >= kSmallestReadableLimit ? kSecondsPerMinute : kSecondsPerHour;
 }
 
-LimiterFit LeakyFit(const QueueFit& queue) {
+// The figures for either kind of bucket, without the evidence.
+LimiterFit BucketFigures(LimiterKind kind, double rate, double burst) {
+  const double window = WindowToStateRateIn(rate);
+  return {.kind = kind,
+          .limit = RoundToTenth(rate * window),
+          .window_seconds = window,
+          .burst = std::round(burst),
+          .safe_per_second = rate * kSafeShareOfRate};
+}
+
+// A measured window is never exact. If it is within its error of a usual length, this returns that
+// length, so that 59.7 s is shown as a minute.
+double RoundedWindow(const Candidate& candidate) {
+  // The error is the misfit, plus the mean gap between admissions, plus a little for the rounding
+  // of the log's times. It is capped at a twentieth of the window, to keep an odd length odd.
+  constexpr double kRoundingSeconds = 0.01;
+  constexpr double kPartsOfWindow = 20;
+  const double error =
+      std::min(candidate.misfit + candidate.window / candidate.limit + kRoundingSeconds,
+               candidate.window / kPartsOfWindow);
+  for (const double usual : kUsualWindows) {
+    if (std::abs(usual - candidate.window) <= error) return usual;
+  }
+  return RoundToTenth(candidate.window);
+}
+
+// The figures for a fixed or a sliding window, without the evidence.
+LimiterFit WindowFigures(const Candidate& candidate) {
+  const double window = RoundedWindow(candidate);
+  return {.kind = candidate.kind,
+          .limit = candidate.limit,
+          .window_seconds = window,
+          .safe_per_second = candidate.limit / window * kSafeShareOfRate};
+}
+
+LimiterFit AnswerForQueue(const QueueFit& queue) {
+  // The burst is the request being served, plus those that the longest wait shows were ahead.
   LimiterFit fit =
-      BucketFit(LimiterKind::kLeakyBucket, queue.rate, 1 + queue.longest_delay * queue.rate);
-  fit.evidence = fmt::format(
-      "Latency follows the length of a queue that drains {:g} requests in {}, with waits of up to "
-      "{}.",
-      fit.limit, FormatSpan(fit.window_seconds), FormatSpan(queue.longest_delay));
+      BucketFigures(LimiterKind::kLeakyBucket, queue.rate, 1 + queue.longest_delay * queue.rate);
+  fit.evidence = QueueEvidence(fit, queue.longest_delay);
   return fit;
 }
 
-// A leaky bucket refuses exactly what a token bucket does. Only latency tells them apart.
-std::optional<LimiterFit> UnlessTokenBucket(const Timeline& timeline, const Candidate& bucket) {
-  const std::string tie =
-      "Requests are admitted at an even pace, which a token bucket and a leaky bucket both explain";
-  const double sure_burst = bucket.burst - 2 * bucket.misfit * bucket.Rate();
-  if (timeline.durations.empty()) {
-    if (sure_burst >= 2) return std::nullopt;
-    return NoFit(tie + "; log each request's duration to tell them apart.");
+LimiterFit AnswerForConcurrency(const Contender& winner, const Candidate& runner_up) {
+  const Timeline& timeline = *winner.timeline;
+  const double limit = winner.candidate.limit;
+  // A full queue also holds a constant number of requests. If the durations look like a queue's,
+  // the number in flight is its length, and says nothing about a safe pace.
+  if (limit > 1 && LooksQueued(timeline)) {
+    return Unidentified("Requests wait in a queue of fixed length, but it drains at no one rate.");
   }
-  // A queue would have delayed the end of a burst by the whole of it.
-  const double slow = Quantile(timeline.durations, 0.99) * bucket.Rate();
-  const double quick = std::ranges::min(timeline.durations) * bucket.Rate();
-  if (slow < 1 || sure_burst > 4 + 2 * (slow - quick)) return std::nullopt;
-  const QueueFit queue = QueueOf(timeline, bucket.Rate());
-  const double least_slope = queue.slope - 4 * queue.slope_error;
-  if (least_slope > (quick > 3 ? 0.15 : 0.4) && queue.slope < 1.5) return LeakyFit(queue);
-  if (least_slope < 0 && queue.slope + 3 * queue.slope_error < 0.6 && sure_burst >= 2 && quick < 20)
-    return std::nullopt;
-  return NoFit(tie + ".");
+  // N places that are each held for T seconds serve N / T requests a second. To be safe, T is the
+  // duration of a slow request, and only half the places are counted, because requests arrive
+  // unevenly. Both are judgements. The floor on T is for logs whose durations are all 0.
+  constexpr double kSlowRequestQuantile = 0.9;
+  constexpr double kSafeShareOfPlaces = 0.5;
+  constexpr double kShortestHoldSeconds = 0.001;
+  const double hold_seconds =
+      std::max(Quantile(timeline.durations, kSlowRequestQuantile), kShortestHoldSeconds);
+  return {.kind = LimiterKind::kConcurrency,
+          .limit = limit,
+          .safe_per_second = limit / hold_seconds * kSafeShareOfPlaces,
+          .evidence = ConcurrencyEvidence(winner, runner_up)};
 }
 
-// The usual window that the estimate cannot be told from, if there is one.
-double RoundedWindow(const Candidate& candidate) {
-  const double doubt =
-      std::min(candidate.misfit + candidate.window / candidate.limit + 0.01, candidate.window / 20);
-  for (const double usual : kUsualWindows) {
-    if (std::abs(usual - candidate.window) <= doubt) return usual;
-  }
-  return std::round(candidate.window * 10) / 10;
-}
-
-LimiterFit Conclude(const Timeline& timeline, const Candidate& best, const Candidate& rival) {
-  const double within = std::max(best.misfit, timeline.resolution);
-  std::string margin = fmt::format("explains the {} refusals to within {}",
-                                   FormatCount(timeline.refusals), FormatSpan(within));
-  if (rival.misfit != kNoFit && rival.misfit > within) {
-    margin +=
-        fmt::format(", where a {} is out by {}", InWords(rival.kind), FormatSpan(rival.misfit));
-  }
-  if (best.kind == LimiterKind::kConcurrency) {
-    if (best.limit > 1 && LooksQueued(timeline)) {
-      return NoFit("Requests wait in a queue of fixed length, but it drains at no one rate.");
-    }
-    // Arrivals are uneven, so only about half the places can be kept busy without collisions.
-    const double hold = std::max(Quantile(timeline.durations, 0.9), 0.001);
-    return {.kind = best.kind,
-            .limit = best.limit,
-            .safe_per_second = best.limit / hold / 2,
-            .evidence = fmt::format("A limit of {:g} in flight {}.", best.limit, margin)};
-  }
+// For a winner that is a window or a token bucket.
+LimiterFit AnswerForRateLimit(const Contender& winner, const Candidate& runner_up) {
+  const Timeline& timeline = *winner.timeline;
+  const Candidate& best = winner.candidate;
   const Replay replay = ReplayThrough(timeline, best);
   if (!replay.holds_throughout) {
-    return NoFit("No one limit holds throughout; if it changed, look at the time since then.");
+    return Unidentified(
+        "No one limit holds throughout; if it changed, look at the time since then.");
   }
-  LimiterFit fit;
-  if (best.kind == LimiterKind::kTokenBucket) {
-    if (const auto other = UnlessTokenBucket(timeline, best)) return *other;
-    fit = BucketFit(best.kind, best.Rate(), best.burst);
-  } else {
-    const double window = RoundedWindow(best);
-    fit = {best.kind, best.limit, window, kUnknown, best.limit / window * kSafeShare};
+  const bool is_bucket = best.kind == LimiterKind::kTokenBucket;
+  if (is_bucket) {
+    // The contest goes by refusals alone, so its token bucket may really be a leaky one.
+    const BucketVerdict verdict = ClassifyBucket(timeline, best);
+    if (verdict.kind == BucketKind::kLeaky) return AnswerForQueue(verdict.queue);
+    if (verdict.kind == BucketKind::kCannotTell)
+      return Unidentified(EitherBucketEvidence(timeline));
   }
-  fit.evidence =
-      fmt::format("A {} of {:g} in {}{} {}; a replay through it gives {}.", InWords(fit.kind),
-                  fit.limit, FormatSpan(fit.window_seconds),
-                  Known(fit.burst) ? fmt::format(", with bursts of {:g} or more,", fit.burst) : "",
-                  margin, FormatCount(replay.refusals));
-  if (fit.kind == LimiterKind::kTokenBucket && timeline.durations.empty()) {
-    fit.evidence.insert(fit.evidence.size() - 1,
-                        " (with no durations, a leaky bucket may look the same)");
-  }
+  LimiterFit fit =
+      is_bucket ? BucketFigures(best.kind, best.Rate(), best.burst) : WindowFigures(best);
+  fit.evidence = RateLimitEvidence(fit, winner, runner_up, replay.refusals);
   return fit;
 }
 
-LimiterFit Decide(const std::vector<Timeline>& readings) {
-  const Contest contest = HoldContest(readings);
-  const std::vector<Contender>& leaders = contest.leaders;
-  if (leaders.empty()) {
-    return NoFit(
+// A tie has no answer, with one exception. A leaky bucket whose queue is full looks like both a
+// token bucket and a limit on concurrency, so a tied bucket is checked for a queue.
+LimiterFit AnswerForTie(const std::vector<Contender>& finalists) {
+  assert(finalists.size() > 1);
+  for (const Contender& tied : finalists) {
+    if (tied.candidate.kind != LimiterKind::kTokenBucket) continue;
+    const BucketVerdict verdict = ClassifyBucket(*tied.timeline, tied.candidate);
+    if (verdict.kind == BucketKind::kLeaky) return AnswerForQueue(verdict.queue);
+  }
+  return Unidentified(TieEvidence(finalists[0].candidate.kind, finalists[1].candidate.kind));
+}
+
+LimiterFit AnswerForContest(const ContestResult& result) {
+  if (result.finalists.empty()) {
+    return Unidentified(
         "No one limiter explains the refusals: the limit may have changed, others may share it, or "
         "the times may be too coarse.");
   }
-  if (leaders.size() == 1)
-    return Conclude(*leaders[0].timeline, leaders[0].candidate, contest.runner_up);
-  // A full queue also looks like a limit on concurrency.
-  for (const Contender& tied : leaders) {
-    if (tied.candidate.kind != LimiterKind::kTokenBucket) continue;
-    const auto leaky = UnlessTokenBucket(*tied.timeline, tied.candidate);
-    if (leaky && leaky->kind == LimiterKind::kLeakyBucket) return *leaky;
+  if (result.finalists.size() > 1) return AnswerForTie(result.finalists);
+  const Contender& winner = result.finalists.front();
+  return winner.candidate.kind == LimiterKind::kConcurrency
+             ? AnswerForConcurrency(winner, result.runner_up)
+             : AnswerForRateLimit(winner, result.runner_up);
+}
+
+// One timeline for each thing that the lines' times may mean. Without durations the two would be
+// the same, so there is only one.
+std::vector<Timeline> PossibleTimelines(std::span<const TimedAttempt> attempts) {
+  std::vector<Timeline> timelines;
+  timelines.push_back(MakeTimeline(attempts, StampedAt::kResponse));
+  if (!timelines.front().durations.empty()) {
+    timelines.push_back(MakeTimeline(attempts, StampedAt::kRequest));
   }
-  return NoFit(fmt::format("A {} and a {} explain the refusals about equally well.",
-                           InWords(leaders[0].candidate.kind), InWords(leaders[1].candidate.kind)));
+  return timelines;
 }
 
 }  // namespace
 
 LimiterFit InferLimiter(std::span<const TimedAttempt> attempts) {
-  attempts = LatestStretch(attempts);
-  const auto too_few = [&] {
-    return NoFit(
-        fmt::format("There is too little to go on: {} refused of {}.",
-                    FormatCount(std::ranges::count(attempts, true, &TimedAttempt::refused)),
-                    FormatCount(attempts.size())));
-  };
-  if (attempts.size() < kFewestAdmissions) return too_few();
-  std::vector<Timeline> readings;
-  readings.push_back(MakeTimeline(attempts, StampedAt::kResponse));
-  if (!readings.front().durations.empty()) {
-    readings.push_back(MakeTimeline(attempts, StampedAt::kRequest));
+  attempts = LatestAttempts(attempts);
+  if (attempts.size() < kFewestAdmissions) return Unidentified(TooFewAttemptsEvidence(attempts));
+  std::vector<Timeline> timelines = PossibleTimelines(attempts);
+
+  // A queue shows in the durations even if nothing was refused, so it is looked for first.
+  for (const Timeline& timeline : timelines) {
+    if (const auto queue = FindQueue(timeline)) return AnswerForQueue(*queue);
   }
-  for (const Timeline& timeline : readings) {
-    if (const auto queue = FindQueue(timeline)) return LeakyFit(*queue);
-  }
-  std::erase_if(readings, [](const Timeline& timeline) {
+
+  // The other kinds show only in their refusals.
+  std::erase_if(timelines, [](const Timeline& timeline) {
     return timeline.refusals < kFewestRefusals || timeline.admitted.size() < kFewestAdmissions;
   });
-  if (readings.empty()) return too_few();
-  if (readings.front().runs < kFewestRuns) {
-    return NoFit("The limit was reached only once or twice, which is too little to go on.");
+  if (timelines.empty()) return Unidentified(TooFewAttemptsEvidence(attempts));
+  if (timelines.front().refusal_runs < kFewestRefusalRuns) {
+    return Unidentified("The limit was reached only once or twice, which is too little to go on.");
   }
-  if (std::ranges::none_of(readings, RefusalsFollowLoad)) {
-    return NoFit("The refusals do not depend on this caller's own traffic.");
+  if (std::ranges::none_of(timelines, RefusalsFollowLoad)) {
+    return Unidentified("The refusals do not depend on this caller's own traffic.");
   }
-  return Decide(readings);
+  return AnswerForContest(HoldContest(timelines));
 }
 
 }  // namespace throttlewatch

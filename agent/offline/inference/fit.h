@@ -1,5 +1,19 @@
-// Infers which limiter refused a caller from the caller's own timeline. A pure function; its time
-// and memory are bounded by kMaxFitAttempts.
+// Infers which limiter refused a caller, from nothing but the times, durations and outcomes of the
+// caller's attempts. This is the folder's entry point. A pure function; its time and memory are
+// bounded by kMaxFitAttempts.
+//
+//   1. Estimate when each request reached the provider (timeline.h).
+//   2. If the durations rise and fall as the waits in a queue would, it is a leaky bucket
+//      (queueing.h).
+//   3. Give up if the refusals are too few, or do not depend on the caller's traffic.
+//   4. For each other kind, search for the limit that best explains the outcomes (candidate.h).
+//   5. Compare those candidates with chance and with each other (contest.h).
+//   6. Check the winner by replaying the attempts through it (replay.h). If it is a bucket, decide
+//      which kind (bucket_kind.h).
+//
+// A wrong limit misleads more than none does, so a step that is in doubt answers kUnidentified and
+// says why. Many thresholds in this folder were tuned on simulations. After changing one, run
+// accuracy_tests and update the table in docs/limiters.md.
 #pragma once
 
 #include <array>
@@ -13,7 +27,7 @@
 
 namespace throttlewatch {
 
-// Of a longer timeline, only a stretch of this length is read.
+// At most this many consecutive attempts are read, which keeps one fit to tens of milliseconds.
 inline constexpr size_t kMaxFitAttempts = 50'000;
 
 struct TimedAttempt {
@@ -38,10 +52,10 @@ constexpr std::string_view LimiterName(LimiterKind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
-// Each number is NaN where it does not apply, and all are for an unknown kind.
+// A number is NaN where it does not apply to the kind. For kUnidentified, all of them are NaN.
 struct LimiterFit {
   LimiterKind kind = LimiterKind::kUnidentified;
-  double limit = kUnknown;           // requests a window; for concurrency, requests in flight
+  double limit = kUnknown;           // requests in each window; for concurrency, requests in flight
   double window_seconds = kUnknown;  // NaN for concurrency
   double burst = kUnknown;           // what a bucket admits at once
   double safe_per_second = kUnknown;

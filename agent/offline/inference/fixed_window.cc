@@ -1,5 +1,12 @@
-// A fixed window holds the same number in every window that has refusals, and no more in any other.
+// The search for a fixed window. Such a limiter admits exactly its limit in every window that has
+// refusals, and no more than that in any other. So the search proposes where the windows lie, from
+// the moments at which the limiter reopened, and counts the admissions in each. It tries two forms:
+//
+//   aligned   Windows follow each other without gaps, such as each minute of the clock.
+//   chained   A window begins with the first request after the previous one ended, as with a
+//             counter that expires.
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
 #include "offline/inference/candidate.h"
@@ -8,7 +15,11 @@
 namespace throttlewatch {
 namespace {
 
-// The windows in which anything happened, but for one that began before the log did.
+// Two reopenings are taken to be one window apart if the admissions between them are at most this
+// multiple of the limit. It is above 1 for jitter, and well below the 2 of two full windows.
+constexpr double kMostLimitsInOneWindow = 1.25;
+
+// The start of each aligned window that has an arrival. The first may be before the log begins.
 std::vector<double> AlignedStarts(const Timeline& timeline, double window, double boundary) {
   const std::vector<Arrival>& all = timeline.arrivals;
   std::vector<double> starts;
@@ -19,27 +30,34 @@ std::vector<double> AlignedStarts(const Timeline& timeline, double window, doubl
   return starts;
 }
 
-// Each window begins with a request. Errors would add up, so every reopening sets the chain right.
-std::vector<double> ChainedStarts(const Timeline& timeline, const std::vector<Reopening>& marks,
-                                  size_t limit, double window) {
+// The start of each chained window. Working each one out from the one before would add up their
+// errors, so every reopening is taken as a start, and only the windows between are worked out.
+std::vector<double> ChainedStarts(const Timeline& timeline,
+                                  const std::vector<Reopening>& reopenings, size_t limit,
+                                  double window) {
   const std::vector<double>& admitted = timeline.admitted;
   std::vector<double> starts;
-  for (size_t i = 0; i < marks.size(); ++i) {
-    const size_t next = marks[i].admitted_before;
-    const bool follows = i > 0 && next - marks[i - 1].admitted_before <= limit + limit / 4;
-    if (!follows && next >= limit) {
-      const double full = admitted[next - limit];
+  for (size_t i = 0; i < reopenings.size(); ++i) {
+    const size_t next = reopenings[i].admitted_before;
+    const bool is_next_window = i > 0 && Real(next - reopenings[i - 1].admitted_before) <=
+                                             Real(limit) * kMostLimitsInOneWindow;
+    if (!is_next_window && next >= limit) {
+      // The window that has just ended did not begin at a reopening. It was full, so it began
+      // `limit` admissions ago. The windows before it, which had no refusals, are filled in first.
+      const double full_window_start = admitted[next - limit];
       while (!starts.empty()) {
         const size_t first = timeline.AdmittedBefore(starts.back() + window);
-        if (first == admitted.size() || admitted[first] + window > full) break;
+        if (first == admitted.size() || admitted[first] + window > full_window_start) break;
         starts.push_back(admitted[first]);
       }
-      starts.push_back(full);
+      starts.push_back(full_window_start);
     }
-    if (starts.empty() || marks[i].admitted_at > starts.back() + window / 2) {
-      starts.push_back(marks[i].admitted_at);
+    // A reopening less than half a window after a start is jitter around the same boundary.
+    if (starts.empty() || reopenings[i].admitted_at > starts.back() + window / 2) {
+      starts.push_back(reopenings[i].admitted_at);
     }
   }
+  // The windows after the last reopening.
   while (!starts.empty()) {
     const size_t first = timeline.AdmittedBefore(starts.back() + window);
     if (first == admitted.size()) break;
@@ -48,7 +66,8 @@ std::vector<double> ChainedStarts(const Timeline& timeline, const std::vector<Re
   return starts;
 }
 
-// How far the two ends of a window must close in, or else open out, to hold `limit` admissions.
+// The span from `from` to `to` holds the admissions [first, end). Returns by how many seconds its
+// ends would have to move, inwards or outwards, for it to hold exactly `limit`.
 double DistanceToCount(const std::vector<double>& admitted, double from, double to, size_t first,
                        size_t end, size_t limit) {
   double distance = 0;
@@ -67,87 +86,116 @@ double DistanceToCount(const std::vector<double>& admitted, double from, double 
   return distance;
 }
 
+// The misfit of windows that begin at `starts`. A window disagrees with the log if it admitted more
+// than `limit`, or if it refused a request before it had admitted that many.
 double MisfitOfWindows(const Timeline& timeline, const std::vector<double>& starts, size_t limit,
                        double window) {
+  // DistanceToCount takes time in proportion to the limit, so only this many of a window's refusals
+  // get it. The later ones get a cheap upper bound.
+  constexpr size_t kRefusalsMeasuredExactly = 4;
   const std::vector<double>& admitted = timeline.admitted;
   Misfit misfit(timeline);
-  auto refusal = timeline.sampled.begin();
+  auto refusal = timeline.sampled_refusals.begin();
   size_t judged = 0;
   for (size_t i = 0; i < starts.size(); ++i) {
     const double from = starts[i];
     const double to = from + window;
     const size_t first = timeline.AdmittedBefore(from);
     if (const size_t end = timeline.AdmittedBefore(to); end - first > limit) {
-      // Each admission too many counts, as it does against the other kinds.
-      for (size_t kept = limit; kept < std::min(limit + 3, end - first); ++kept) {
+      // Each admission over the limit is a disagreement of its own, as it is for the other kinds.
+      for (size_t kept = limit; kept < std::min(limit + Misfit::kWorstCounted, end - first);
+           ++kept) {
         misfit.Add(DistanceToCount(admitted, from, to, first, end, kept));
       }
     }
+    // How far the times are from the window being full at a refusal. It can only fall with time.
     double shortfall = kNoFit;
     size_t measured = 0;
     for (const double next = i + 1 < starts.size() ? starts[i + 1] : kNoFit;
-         refusal != timeline.sampled.end() && refusal->at < next; ++refusal) {
+         refusal != timeline.sampled_refusals.end() && refusal->at < next; ++refusal) {
+      // A window that began before the log did may have admissions that the log lacks.
       if (refusal->at < from || from < timeline.arrivals.front().at) continue;
       ++judged;
       const size_t end = std::max(first, refusal->admitted_before);
       if (end - first >= limit) {
         shortfall = 0;
-      } else if (measured++ < 4) {  // it only falls as the window goes on
+      } else if (measured++ < kRefusalsMeasuredExactly) {
         shortfall = DistanceToCount(admitted, from, refusal->at, first, end, limit);
       } else {
         const size_t last = std::min(first + limit, admitted.size()) - 1;
         shortfall = std::min(shortfall, admitted[last] - refusal->at);
       }
+      // A refusal just after the start may belong to the previous window. One after the end came
+      // when no window was in force.
       misfit.Add(*refusal, std::max(std::min(shortfall, refusal->at - from), refusal->at - to));
     }
   }
-  return judged * 2 >= timeline.sampled.size() ? misfit.Finish() : kNoFit;
+  // A candidate that leaves most of the refusals unscored has not been tested.
+  return judged * 2 >= timeline.sampled_refusals.size() ? misfit.Finish() : kNoFit;
 }
 
 bool IsTestable(const Timeline& timeline, double limit, double window) {
-  return limit >= 2 && limit * 2.5 <= static_cast<double>(timeline.admitted.size()) &&
+  return limit >= kSmallestWindowLimit &&
+         limit * kFewestFullWindows <= static_cast<double>(timeline.admitted.size()) &&
          window >= kShortestWindow;
 }
 
+// Scores aligned windows of this length and boundary, with the limit that they imply.
 Candidate AlignedWindow(const Timeline& timeline, double window, double boundary) {
-  // The limit is what the windows with refusals hold. A sample of them will do.
-  const std::vector<Refusal>& refusals = timeline.sampled;
+  // The limit is the median count of the windows that have refusals. About this many of them give a
+  // steady median, and the search calls this dozens of times.
+  constexpr size_t kWindowsCounted = 32;
+  // If the boundaries are right, the counts are nearly equal. A candidate is not scored if this
+  // quantile is further below the median than one request, plus one for every so many of the limit.
+  // The values were tuned on simulations; tighter ones would drop the true window under jitter.
+  constexpr double kLowCountQuantile = 0.35;
+  constexpr double kRequestsPerToleratedDifference = 8;
+  const std::vector<SampledRefusal>& refusals = timeline.sampled_refusals;
   std::vector<double> counts;
-  for (size_t i = 0; i < refusals.size(); i += 1 + refusals.size() / 32) {
+  for (size_t i = 0; i < refusals.size(); i += 1 + refusals.size() / kWindowsCounted) {
     const double from = boundary + std::floor((refusals[i].at - boundary) / window) * window;
     if (from < timeline.arrivals.front().at) continue;
     counts.push_back(static_cast<double>(timeline.AdmittedBefore(from + window) -
                                          timeline.AdmittedBefore(from)));
   }
   if (counts.empty()) return {};
-  Candidate tried{LimiterKind::kFixedWindow, Quantile(counts, 0.5), window, kUnknown, boundary};
-  const bool even = tried.limit - Quantile(counts, 0.35) <= 1 + tried.limit / 8;
+  Candidate tried{LimiterKind::kFixedWindow, Median(counts), window, kUnknown, boundary};
+  const bool even = tried.limit - Quantile(counts, kLowCountQuantile) <=
+                    1 + tried.limit / kRequestsPerToleratedDifference;
   if (even && IsTestable(timeline, tried.limit, window)) {
     tried.misfit = FixedWindowMisfit(timeline, tried);
   }
   return tried;
 }
 
-Candidate ChainedWindow(const Timeline& timeline, const std::vector<Reopening>& marks) {
+// The best chained window. Its limit and length come from the pairs of reopenings that are one
+// window apart, which are those with the fewest admissions between them.
+Candidate ChainedWindow(const Timeline& timeline, const std::vector<Reopening>& reopenings) {
+  // The share of the pairs that may be wrong because of a false reopening. It was tuned on
+  // simulations: a larger one tolerates more jitter, but gives looser bounds on the length.
+  constexpr double kShareOfOutliers = 0.2;
+  assert(reopenings.size() >= kFewestReopenings);
   std::vector<double> counts;
-  for (size_t i = 1; i < marks.size(); ++i) {
-    counts.push_back(static_cast<double>(marks[i].admitted_before - marks[i - 1].admitted_before));
+  for (size_t i = 1; i < reopenings.size(); ++i) {
+    counts.push_back(
+        static_cast<double>(reopenings[i].admitted_before - reopenings[i - 1].admitted_before));
   }
-  const double fewest = Quantile(counts, 0.2);
-  std::vector<double> limits, closed, open;
-  for (size_t i = 1; i < marks.size(); ++i) {
-    if (counts[i - 1] > fewest * 1.25) continue;
+  const double fewest = Quantile(counts, kShareOfOutliers);
+  // A window lasted at least until its last refusal, and at most until the next admission.
+  std::vector<double> limits, at_least, at_most;
+  for (size_t i = 1; i < reopenings.size(); ++i) {
+    if (counts[i - 1] > fewest * kMostLimitsInOneWindow) continue;
     limits.push_back(counts[i - 1]);
-    closed.push_back(marks[i].refused_at - marks[i - 1].admitted_at);
-    open.push_back(marks[i].admitted_at - marks[i - 1].admitted_at);
+    at_least.push_back(reopenings[i].refused_at - reopenings[i - 1].admitted_at);
+    at_most.push_back(reopenings[i].admitted_at - reopenings[i - 1].admitted_at);
   }
   Candidate best;
-  const double limit = Quantile(limits, 0.5);
-  for (const double outliers : {0.0, 0.2}) {
-    const double window = (Quantile(closed, 1 - outliers) + Quantile(open, outliers)) / 2;
+  const double limit = Median(limits);
+  for (const double outliers : {0.0, kShareOfOutliers}) {
+    const double window = (Quantile(at_least, 1 - outliers) + Quantile(at_most, outliers)) / 2;
     if (!IsTestable(timeline, limit, window)) continue;
     const auto whole = static_cast<size_t>(limit);
-    const std::vector<double> starts = ChainedStarts(timeline, marks, whole, window);
+    const std::vector<double> starts = ChainedStarts(timeline, reopenings, whole, window);
     best.KeepBetter({.kind = LimiterKind::kFixedWindow,
                      .limit = limit,
                      .window = window,
@@ -168,27 +216,38 @@ double FixedWindowMisfit(const Timeline& timeline, const Candidate& candidate) {
 }
 
 Candidate FitFixedWindow(const Timeline& timeline) {
+  // A limiter cannot reopen more than once a window, so longer windows than the period of the
+  // reopenings are not tried. This factor, and a second, allow for error in that period.
+  constexpr double kMostPeriodsInWindow = 1.5;
+  // Each round costs two passes and halves the step, so further rounds would gain little.
+  constexpr int kBoundaryRounds = 3;
+  // A measured length is taken for a usual one if it is within one part in this many.
+  constexpr double kPartsOfUsualWindow = 100;
+
   Candidate best;
-  const std::vector<Reopening> marks = FindReopenings(timeline);
-  if (marks.size() < 2) return best;
-  const double period = ReopeningPeriod(marks);
+  const std::vector<Reopening> reopenings = FindReopenings(timeline);
+  if (reopenings.size() < kFewestReopenings) return best;
+  const double period = ReopeningPeriod(reopenings);
   std::vector<double> windows(kUsualWindows.begin(), kUsualWindows.end());
   windows.insert(windows.end(), {std::round(period), period});
   for (const double window : windows) {
-    if (window < kShortestWindow || window > period * 1.5 + 1) continue;
+    if (window < kShortestWindow || window > period * kMostPeriodsInWindow + 1) continue;
     const double on_the_clock = -std::fmod(EpochSeconds(timeline.origin), window);
     best.KeepBetter(AlignedWindow(timeline, window, on_the_clock));
-    best.KeepBetter(AlignedWindow(timeline, window, LikeliestBoundary(marks, window)));
+    best.KeepBetter(AlignedWindow(timeline, window, LikeliestBoundary(reopenings, window)));
   }
-  for (int round = 0; round < 3 && best.misfit != kNoFit && best.misfit > 0; ++round) {
+  // Refine the boundary, which may be wrong by about the misfit.
+  for (int round = 0; round < kBoundaryRounds && best.misfit != kNoFit && best.misfit > 0;
+       ++round) {
     const Candidate from = best;
     const double step = from.misfit / (1 << round);
     best.KeepBetter(AlignedWindow(timeline, from.window, from.boundary - step));
     best.KeepBetter(AlignedWindow(timeline, from.window, from.boundary + step));
   }
-  best.KeepBetter(ChainedWindow(timeline, marks));
+  best.KeepBetter(ChainedWindow(timeline, reopenings));
   best.on_the_clock = std::ranges::any_of(kUsualWindows, [&](double usual) {
-    return std::abs(usual - best.window) < usual / 100 && ReopensOnTheClock(timeline, marks, usual);
+    return std::abs(usual - best.window) < usual / kPartsOfUsualWindow &&
+           ReopensOnTheClock(timeline, reopenings, usual);
   });
   return best;
 }

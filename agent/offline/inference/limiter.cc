@@ -73,6 +73,10 @@ Admission LeakyBucket::Admit(Time now) {
   return answer;
 }
 
+Duration WindowForRate(double per_second) {
+  return std::max(Duration(1), FromSeconds(kLimitForAnyRate / per_second));
+}
+
 Admission Admit(Limiter& limiter, Time now) {
   return std::visit([now](auto& model) { return model.Admit(now); }, limiter);
 }

@@ -1,6 +1,7 @@
-// The common rate limiters, as a provider runs them. One thread per object, and time is passed in
-// and must not go back. A sliding window holds up to `limit` times; the rest use fixed memory.
-// Every limit and window must be above zero.
+// Working models of the common rate limiters, as a provider runs them. The inference replays logs
+// through them, and the demo and the tests use them as providers. Each object belongs to one
+// thread. Time is passed in, and must not go back. A sliding window holds up to `limit` times, and
+// the others use fixed memory. Every limit and window must be above zero.
 #pragma once
 
 #include <cstdint>
@@ -55,7 +56,8 @@ class SlidingWindow {
   std::deque<Time> admitted_;
 };
 
-// Gains `limit` tokens a window, evenly, and holds at most `burst`. It starts full.
+// Each request takes a token. The bucket gains `limit` tokens in each window, at an even pace, and
+// holds at most `burst`. It starts full.
 class TokenBucket {
  public:
   TokenBucket(int64_t limit, Duration window, int64_t burst)
@@ -68,7 +70,7 @@ class TokenBucket {
  private:
   friend class LeakyBucket;
 
-  double Interval() const;  // seconds a token
+  double Interval() const;  // the seconds that it takes to gain one token
 
   int64_t limit_;
   Duration window_;
@@ -77,7 +79,7 @@ class TokenBucket {
   Time last_{};
 };
 
-// Serves `limit` requests a window, evenly. Up to `queue` more wait their turn.
+// Serves `limit` requests in each window, at an even pace. Up to `queue` more wait their turn.
 class LeakyBucket {
  public:
   LeakyBucket(int64_t limit, Duration window, int64_t queue) : places_(limit, window, queue + 1) {}
@@ -90,7 +92,13 @@ class LeakyBucket {
   TokenBucket places_;
 };
 
-// Any of them, for code that chooses at run time.
+// A bucket's limit is a whole number, so a rate such as 2.37 a second is modelled as this many
+// requests in the window that WindowForRate gives. A large number makes the window long, so that
+// rounding it to microseconds hardly changes the rate.
+inline constexpr int64_t kLimitForAnyRate = 1000;
+Duration WindowForRate(double per_second);
+
+// Any of the limiters, for code that chooses at run time.
 using Limiter = std::variant<FixedWindow, SlidingWindow, TokenBucket, LeakyBucket>;
 
 Admission Admit(Limiter& limiter, Time now);

@@ -1,6 +1,7 @@
 #include "offline/inference/replay.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
 #include "offline/inference/limiter.h"
@@ -10,11 +11,14 @@ namespace {
 
 Limiter ModelOf(const Timeline& timeline, const Candidate& candidate) {
   if (candidate.kind == LimiterKind::kTokenBucket) {
-    constexpr int64_t kPerWindow = 1000;  // for a window that is exact in microseconds
-    return TokenBucket(kPerWindow,
-                       std::max(Duration(1), FromSeconds(kPerWindow / candidate.Rate())),
-                       std::llround(std::ceil(candidate.burst - 0.05)));
+    // The burst is rounded up, unless it is over a whole number by so little that jitter explains
+    // it.
+    constexpr double kBurstRoundingSlack = 0.05;
+    return TokenBucket(kLimitForAnyRate, WindowForRate(candidate.Rate()),
+                       std::llround(std::ceil(candidate.burst - kBurstRoundingSlack)));
   }
+  assert(candidate.kind == LimiterKind::kFixedWindow ||
+         candidate.kind == LimiterKind::kSlidingWindow);
   const int64_t limit = std::llround(candidate.limit);
   const Duration window = FromSeconds(candidate.window);
   if (candidate.kind == LimiterKind::kSlidingWindow) return SlidingWindow(limit, window);
@@ -25,9 +29,13 @@ Limiter ModelOf(const Timeline& timeline, const Candidate& candidate) {
 }  // namespace
 
 Replay ReplayThrough(const Timeline& timeline, const Candidate& candidate) {
+  // Both are judgements. More parts or a tighter tolerance (here 5%) would catch smaller changes of
+  // limit, but would also reject more limits that are right.
   constexpr size_t kParts = 3;
+  constexpr double kAdmissionsPerToleratedDifference = 20;
   Limiter model = ModelOf(timeline, candidate);
-  // The model starts fresh, and its windows may be out of step with the provider's.
+  // The counts may also differ by one whole allowance, because the model starts unused and its
+  // windows may be out of step with the provider's.
   const double allowance = Known(candidate.burst) ? candidate.burst : candidate.limit;
   Replay replay;
   const std::vector<Arrival>& all = timeline.arrivals;
@@ -39,7 +47,8 @@ Replay ReplayThrough(const Timeline& timeline, const Candidate& candidate) {
       modelled += admitted ? 1 : 0;
       replay.refusals += admitted ? 0 : 1;
     }
-    if (std::abs(logged - modelled) > allowance + logged / 20) replay.holds_throughout = false;
+    if (std::abs(logged - modelled) > allowance + logged / kAdmissionsPerToleratedDifference)
+      replay.holds_throughout = false;
   }
   return replay;
 }

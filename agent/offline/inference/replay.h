@@ -1,5 +1,7 @@
-// Runs a timeline through the model of a candidate, as a check on the search that found it. Pure
-// functions, of one pass each.
+// An independent check on the candidate that won. Its misfit came from following the admissions in
+// the log. Here a working limiter (limiter.h) is given the same arrivals and makes its own
+// decisions. The log is divided into parts, and in each the limiter must admit about as many as the
+// provider did. That catches a limit which changed partway through. A pure function, of one pass.
 #pragma once
 
 #include "offline/inference/candidate.h"
@@ -7,7 +9,7 @@
 namespace throttlewatch {
 
 struct Replay {
-  size_t refusals = 0;
+  size_t refusals = 0;  // by the model
   // Whether it admits about as many as the provider did in every part of the timeline.
   bool holds_throughout = true;
 };
