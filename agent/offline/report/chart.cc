@@ -20,7 +20,7 @@ struct PlotStyle {
 };
 
 double ShareOfBin(const Bin& bin) { return bin.all > 0 ? std::min(1.0, bin.some / bin.all) : 0; }
-std::string RoundPercent(double ratio) { return Say("{:.3g}%", ratio * 100); }
+std::string RoundPercent(double ratio) { return Say("{:.3g}%", ratio * kPercentInWhole); }
 
 constexpr auto kPlotStyles = std::to_array<PlotStyle>({
     {"Requests, with the refused in red", "load", [](const Bin& bin) { return bin.all; }, Amount},
@@ -33,9 +33,11 @@ constexpr auto kPlotStyles = std::to_array<PlotStyle>({
 
 std::string Coordinate(double percent) { return Say("{:.2f}", percent); }
 
-// The least of 1, 2, 4, 6, 8, 10, 20 and so on that is at least `value`. Each has a round half.
+// The least of 1, 2, 4, 6, 8, 10, 20 and so on that is at least `value`. Half of each is also a
+// round number, for the middle line of the chart.
 double RoundTop(double value) {
-  const double unit = std::pow(10, std::floor(std::log10(value)));
+  constexpr double kDecimalBase = 10;
+  const double unit = std::pow(kDecimalBase, std::floor(std::log10(value)));
   return value <= unit ? unit : 2 * unit * std::ceil(value / unit / 2);
 }
 
@@ -71,12 +73,15 @@ void Charts::Add(const std::vector<const Series*>& series, Plot plot, Data& list
   const PlotStyle& style = kPlotStyles[static_cast<size_t>(plot)];
   const bool is_ratio = plot == Plot::kRefusedRatio;
   const AlertOptions& thresholds = report_.thresholds;
-  double most = is_ratio ? std::min(2 * thresholds.critical, 1.0) : 1;
+  // A chart of the ratio reaches at least this far, so that the thresholds lie well inside it.
+  constexpr double kTimesCriticalAtTop = 2;
+  double most = is_ratio ? std::min(kTimesCriticalAtTop * thresholds.critical, 1.0) : 1;
   for (const auto& [start, bin] : bins) most = std::max(most, style.height(bin));
   const double top = RoundTop(most);
-  // The square root leaves room between 1% and 5% under an outage of 100%.
+  // Ratios use a square-root scale, so that 1% and 5% can be told apart on a chart that reaches
+  // 100%.
   const auto height_of = [&](double value) {
-    return 100 * (is_ratio ? std::sqrt(value / top) : value / top);
+    return kWholeChart * (is_ratio ? std::sqrt(value / top) : value / top);
   };
 
   Data bars(Data::type::list);
@@ -85,6 +90,8 @@ void Charts::Add(const std::vector<const Series*>& series, Plot plot, Data& list
     const Bin& bin = entry.second;
     const auto add_bar = [&](std::string_view tone, double value) {
       if (value <= 0) return;
+      // In percent of the chart, so that a single refusal still shows. A bar fills only part of its
+      // interval, to leave a gap before the next.
       constexpr double kLeastHeight = 1.5;
       constexpr double kLeastWidth = 0.3;
       constexpr double kFilledShare = 0.86;
@@ -93,7 +100,7 @@ void Charts::Add(const std::vector<const Series*>& series, Plot plot, Data& list
       bars.push_back(
           Members{{"tone", std::string(tone)},
                   {"x", Coordinate(axis_->PlaceOf(start))},
-                  {"y", Coordinate(100 - height)},
+                  {"y", Coordinate(kWholeChart - height)},
                   {"width", Coordinate(std::max(kLeastWidth, width * kFilledShare))},
                   {"height", Coordinate(height)},
                   {"tip", Tick(start, step, report_.coverage) + ": " + style.words(value)}});
@@ -104,8 +111,9 @@ void Charts::Add(const std::vector<const Series*>& series, Plot plot, Data& list
 
   Data levels(Data::type::list);
   const auto add_level = [&](double value, const char* tone) {
-    levels.push_back(Members{
-        {"y", Coordinate(100 - height_of(value))}, {"label", style.words(value)}, {"tone", tone}});
+    levels.push_back(Members{{"y", Coordinate(kWholeChart - height_of(value))},
+                             {"label", style.words(value)},
+                             {"tone", tone}});
   };
   add_level(top, "pending");
   if (is_ratio) {

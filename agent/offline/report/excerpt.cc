@@ -7,6 +7,10 @@
 namespace throttlewatch {
 namespace {
 
+// A refusal is explained by the admissions before it, so one part in this many of a run is kept for
+// those. It is a judgement: more history leaves less room for the refusals themselves.
+constexpr size_t kPartsOfRunPerHistory = 4;
+
 bool WasRefused(const TimedAttempt& attempt) { return attempt.refused; }
 
 void CutExcerpt(std::vector<TimedAttempt>& attempts, size_t capacity) {
@@ -22,20 +26,23 @@ std::span<const TimedAttempt> AroundFirstRefusal(std::span<const TimedAttempt> a
   const size_t size = std::min(most, attempts.size());
   const size_t first =
       std::find_if(attempts.begin(), attempts.end(), WasRefused) - attempts.begin();
-  return attempts.subspan(std::min(first - std::min(first, size / 4), attempts.size() - size),
-                          size);
+  return attempts.subspan(
+      std::min(first - std::min(first, size / kPartsOfRunPerHistory), attempts.size() - size),
+      size);
 }
 
 void Excerpt::Amend(bool newly_refused, double retry_after_seconds) {
+  // The two lines of one attempt are close together, so this bounds the search without missing
+  // many.
   constexpr size_t kFurthestBack = 64;
   const auto end = current_.rbegin() + std::min(current_.size(), kFurthestBack);
-  const auto half = std::find_if(current_.rbegin(), end, [&](const TimedAttempt& attempt) {
+  const auto amended = std::find_if(current_.rbegin(), end, [&](const TimedAttempt& attempt) {
     return attempt.refused != newly_refused;
   });
-  if (half == end) return;
-  half->refused = true;
+  if (amended == end) return;
+  amended->refused = true;
   if (Known(retry_after_seconds)) {
-    half->retry_after_seconds = static_cast<float>(retry_after_seconds);
+    amended->retry_after_seconds = static_cast<float>(retry_after_seconds);
   }
 }
 
@@ -46,10 +53,10 @@ void Excerpt::KeepIfBetter() {
   best_ = current_;
 }
 
-// The next run overlaps this one, so that its first refusal has a history.
-void Excerpt::Turn() {
+// The next run begins with the end of this one, so that its first refusal has attempts before it.
+void Excerpt::StartNextRun() {
   KeepIfBetter();
-  current_.erase(current_.begin(), current_.end() - current_.size() / 4);
+  current_.erase(current_.begin(), current_.end() - current_.size() / kPartsOfRunPerHistory);
 }
 
 void Excerpt::Restart() {

@@ -1,5 +1,7 @@
-// An unbroken run of one caller's attempts, to infer its limiter from: of the runs since the last
-// Restart, the one with the most refusals. It holds at most twice its capacity. One thread.
+// Keeps a bounded sample of one caller's attempts, from which its limiter is inferred. Inference
+// needs consecutive attempts, so the sample cannot be random. The attempts are collected in runs of
+// up to the capacity, and the run with the most refusals since the last Restart is kept. It holds
+// at most twice its capacity. One thread.
 #pragma once
 
 #include <vector>
@@ -8,30 +10,34 @@
 
 namespace throttlewatch {
 
-// At most `most` attempts, with the first refusal and some of what led to it.
+// At most `most` consecutive attempts, which include the first refusal and some that came before
+// it.
 std::span<const TimedAttempt> AroundFirstRefusal(std::span<const TimedAttempt> attempts,
                                                  size_t most);
 
 class Excerpt {
  public:
   void Add(const TimedAttempt& attempt) {
-    if (current_.size() >= capacity_) Turn();
+    if (current_.size() >= capacity_) StartNextRun();
     current_.push_back(attempt);
   }
 
-  // The second line of a refusal may be the one that says so, or that has the Retry-After.
+  // Corrects a recent attempt that was logged on two lines. If the second line is the first to show
+  // a refusal, the latest admitted attempt becomes refused. Otherwise the latest refusal is the one
+  // meant. In both cases it gets the Retry-After, if that is known.
   void Amend(bool newly_refused, double retry_after_seconds);
 
-  // The limit has changed. What came before is used only if nothing is refused afterwards.
+  // Call this when the limit has changed. Earlier attempts are then used only if nothing is refused
+  // afterwards.
   void Restart();
 
   void SetCapacity(size_t capacity);
 
-  // In order of time. Leaves it empty.
+  // Returns the best run, in order of time, and leaves the excerpt empty.
   std::vector<TimedAttempt> Take();
 
  private:
-  void Turn();
+  void StartNextRun();
   void KeepIfBetter();
 
   size_t capacity_ = 0;

@@ -1,4 +1,6 @@
 // Findings about what a caller does after a refusal: too much, or nothing.
+#include <cassert>
+
 #include "offline/print/words.h"
 #include "offline/report/findings.h"
 
@@ -6,100 +8,149 @@ namespace throttlewatch {
 
 namespace {
 
-// As in the alert RateLimitRetryAfterIgnored.
-constexpr uint64_t kFewestEarlyRetries = 3;
+// What is wrong with a caller's retries. At most one of `at_once` and `constant` is set.
+struct RetryFaults {
+  struct ConstantDelay {
+    double share;  // of the retries whose delay is known
+    double seconds;
+  };
 
-// One way in which a caller retries badly. `evidence` is empty if it does not.
-struct RetryFault {
-  std::string_view headline;
-  std::string evidence;
+  bool NoBackoff() const { return at_once || constant; }
+
+  bool early = false;             // they come before Retry-After is up
+  std::optional<double> at_once;  // the share that came with no delay
+  std::optional<ConstantDelay> constant;
 };
 
-RetryFault EarlyRetries(const CallerStudy& study) {
-  const Caller& caller = study.caller;
-  if (caller.early_retries < kFewestEarlyRetries) return {};
-  return {"it retries before Retry-After is up",
-          Say("{} of {} retries came early. ", FormatCount(caller.early_retries),
-              FormatCount(caller.retries))};
+// Without request ids, a retry can be tied to its refusal by the order of the lines, but only if
+// the caller makes one call at a time.
+const RetryDelays& TrustworthyDelays(const CallerAnalysis& analysis) {
+  // If nearly every retry directly follows its refusal, the calls do not overlap.
+  constexpr double kLeastShareInOrder = 0.9;
+  const Profile& profile = analysis.profile;
+  return profile.delays_by_order.seen >= kLeastShareInOrder * Real(analysis.caller.retries)
+             ? profile.delays_by_order
+             : profile.delays_by_id;
 }
 
-RetryFault DelaysThatDoNotGrow(const CallerStudy& study) {
-  const Profile& profile = study.profile;
-  const double retries = Real(study.caller.retries);
-  // Order ties a retry to its refusal only in a caller that makes one call at a time.
-  const RetryDelays& delays = profile.delays_by_order.seen >= 0.9 * retries
-                                  ? profile.delays_by_order
-                                  : profile.delays_by_id;
-  if (delays.seen < 10) return {};
-  if (delays.at_once >= 0.6 * delays.seen) {
-    return {"it retries with no delay",
-            Say("{} of retries came within {} of the refusal. ",
-                Percent(delays.at_once / delays.seen), Span(RetryDelays::kAtOnceSeconds))};
+RetryFaults MeasureRetryFaults(const CallerAnalysis& analysis) {
+  // The threshold of the alert RateLimitRetryAfterIgnored, so that the report agrees with it.
+  constexpr uint64_t kFewestEarlyRetries = 3;
+  // The rest are judgements. A backoff with jitter has some very short delays and some equal ones
+  // by chance, so lower values would begin to blame callers that have one.
+  constexpr double kFewestDelays = 10;
+  constexpr double kLeastShareAtOnce = 0.6;
+  constexpr double kLeastShareAtOneDelay = 0.85;
+  // If first retries usually succeed, a proper backoff also shows only one delay. So a constant
+  // delay is a fault only if this share of the retries were refused again.
+  constexpr double kLeastShareRefusedAgain = 0.25;
+
+  RetryFaults faults{.early = analysis.caller.early_retries >= kFewestEarlyRetries};
+  const RetryDelays& delays = TrustworthyDelays(analysis);
+  if (delays.seen < kFewestDelays) return faults;
+  const DelayHistogram::Cluster usual = delays.chosen.Densest();
+  if (delays.at_once >= kLeastShareAtOnce * delays.seen) {
+    faults.at_once = Quotient(delays.at_once, delays.seen);
+  } else if (usual.count >= kLeastShareAtOneDelay * delays.seen &&
+             analysis.profile.refused_retries >=
+                 kLeastShareRefusedAgain * Real(analysis.caller.retries)) {
+    faults.constant = {Quotient(usual.count, delays.seen), usual.seconds};
   }
-  // Where first retries succeed, a backoff looks constant too, and does no harm.
-  const Spread::Cluster usual = delays.chosen.Densest();
-  if (usual.count < 0.85 * delays.seen || profile.refused_retries < 0.25 * retries) return {};
-  return {"it retries at a constant delay",
-          Say("{} of retries came after about {:.2g}s, however often the call had failed. ",
-              Percent(usual.count / delays.seen), usual.seconds)};
+  return faults;
 }
 
-// The finding gives all that is wrong with the retries, under the headline of `fault`.
-std::optional<Finding> RetryFinding(const CallerStudy& study, const RetryFault& fault,
-                                    const std::string& opening = "") {
-  if (fault.evidence.empty()) return std::nullopt;
-  const double extra = study.RetriesPerCall();
-  const std::string faults = EarlyRetries(study).evidence + DelaysThatDoNotGrow(study).evidence;
-  Finding finding{.headline = std::string(fault.headline), .evidence = opening + faults};
+// A time in which much of a caller's traffic was retries.
+struct Storm {
+  double retry_share;
+  bool is_timed;  // if not, the lines have no times and the share is of the whole log
+};
+
+std::optional<Storm> MeasureStorm(const CallerAnalysis& analysis) {
+  const Caller& caller = analysis.caller;
+  const bool is_timed = analysis.profile.first != kNoTime;
+  const Share worst =
+      is_timed ? analysis.profile.most_retries : Share{Real(caller.requests), Real(caller.retries)};
+  if (!caller.ratio_known || worst.all < kFewestRequestsOfAStorm ||
+      worst.Ratio() <= kRetryShareOfAStorm)
+    return std::nullopt;
+  return Storm{worst.Ratio(), is_timed};
+}
+
+// Whether the log would show a retry, and shows next to none.
+bool NeverRetries(const Report& report, const CallerAnalysis& analysis) {
+  // Both are judgements. A few unretried refusals may be calls that were cancelled, and a few
+  // retries may come from another code path or a reused id.
+  constexpr double kFewestRefusalsJudged = 5;
+  constexpr double kLargestShareRetried = 0.02;
+  const Caller& caller = analysis.caller;
+  const Profile& profile = analysis.profile;
+  // A log of only failures would not show a retry that succeeded. A call that is logged as given up
+  // shows that the caller does have a retry policy.
+  if (!caller.ratio_known || caller.retries_exhausted > 0) return false;
+  const double judged =
+      (profile.numbers_attempts ? Real(caller.rate_limited) : profile.traceable_refusals) -
+      RefusalsAtEnd(report, analysis);
+  return judged >= kFewestRefusalsJudged && Real(caller.retries) <= kLargestShareRetried * judged;
+}
+
+constexpr std::string_view kEarlyRetriesHeadline = "it retries before Retry-After is up";
+
+std::string_view NoBackoffHeadline(const RetryFaults& faults) {
+  assert(faults.NoBackoff());
+  return faults.at_once ? "it retries with no delay" : "it retries at a constant delay";
+}
+
+// A sentence for each fault, each followed by a space.
+std::string RetryFaultWords(const Caller& caller, const RetryFaults& faults) {
+  std::string words;
+  if (faults.early) {
+    words += Say("{} of {} retries came early. ", FormatCount(caller.early_retries),
+                 FormatCount(caller.retries));
+  }
+  if (faults.at_once) {
+    words += Say("{} of retries came within {} of the refusal. ", Percent(*faults.at_once),
+                 Span(RetryDelays::kAtOnceSeconds));
+  }
+  if (faults.constant) {
+    words += Say("{} of retries came after about {:.2g}s, however often the call had failed. ",
+                 Percent(faults.constant->share), faults.constant->seconds);
+  }
+  return words;
+}
+
+// Whichever fault the headline names, the evidence gives them all, after `opening`.
+Finding DescribeRetries(const CallerAnalysis& analysis, const RetryFaults& faults,
+                        std::string_view headline, const std::string& opening = "") {
+  const double extra = analysis.RetriesPerCall();
+  const std::string fault_words = RetryFaultWords(analysis.caller, faults);
+  Finding finding{.headline = std::string(headline), .evidence = opening + fault_words};
   if (Known(extra)) finding.evidence += Say("Retries added {} to its load. ", Percent(extra));
-  finding.evidence += Say("{} of them were refused again.", Amount(study.profile.refused_retries));
+  finding.evidence +=
+      Say("{} of them were refused again.", Amount(analysis.profile.refused_retries));
   finding.advice =
-      faults.empty() ? "Pace the first attempts, so that fewer need a retry, and cap the attempts."
-                     : "Wait at least Retry-After, double the delay on each attempt, add random "
-                       "jitter, and cap the attempts.";
-  finding.figures = {{"retries", Real(study.caller.retries)},
-                     {"early_retries", Real(study.caller.early_retries)},
-                     {"refused_again", study.profile.refused_retries},
+      fault_words.empty()
+          ? "Pace the first attempts, so that fewer need a retry, and cap the attempts."
+          : "Wait at least Retry-After, double the delay on each attempt, add random "
+            "jitter, and cap the attempts.";
+  finding.figures = {{"retries", Real(analysis.caller.retries)},
+                     {"early_retries", Real(analysis.caller.early_retries)},
+                     {"refused_again", analysis.profile.refused_retries},
                      {"extra_load", extra}};
   return finding;
 }
 
-}  // namespace
-
-std::optional<Finding> RetryStorm(const Report& /*report*/, const CallerStudy& study) {
-  const Caller& caller = study.caller;
-  const bool is_timed = study.profile.first != kNoTime;
-  const Share worst =
-      is_timed ? study.profile.most_retries : Share{Real(caller.requests), Real(caller.retries)};
-  if (!caller.ratio_known || worst.all < kFewestRequestsOfAStorm ||
-      worst.Ratio() <= kRetryShareOfAStorm)
-    return std::nullopt;
-  const std::string share = Say("{} of its requests{} were retries. ", Percent(worst.Ratio()),
-                                is_timed ? " in its worst 5 minutes" : "");
-  for (const RetryFault& fault : {EarlyRetries(study), DelaysThatDoNotGrow(study)}) {
-    if (!fault.evidence.empty()) return RetryFinding(study, fault, share);
-  }
-  return RetryFinding(study, {"much of its traffic is retries", share}, share);
+Finding DescribeStorm(const CallerAnalysis& analysis, const Storm& storm,
+                      const RetryFaults& faults) {
+  const std::string opening =
+      Say("{} of its requests{} were retries. ", Percent(storm.retry_share),
+          storm.is_timed ? Say(" in its worst {} minutes", kMinutesOfAStorm) : "");
+  if (faults.early) return DescribeRetries(analysis, faults, kEarlyRetriesHeadline, opening);
+  if (faults.NoBackoff())
+    return DescribeRetries(analysis, faults, NoBackoffHeadline(faults), opening);
+  return DescribeRetries(analysis, faults, "much of its traffic is retries", opening);
 }
 
-std::optional<Finding> RetryAfterIgnored(const Report& /*report*/, const CallerStudy& study) {
-  return RetryFinding(study, EarlyRetries(study));
-}
-
-std::optional<Finding> NoBackoff(const Report& /*report*/, const CallerStudy& study) {
-  return RetryFinding(study, DelaysThatDoNotGrow(study));
-}
-
-std::optional<Finding> NoRetry(const Report& report, const CallerStudy& study) {
-  const Caller& caller = study.caller;
-  const Profile& profile = study.profile;
-  // A retry that succeeded would not show in a log of failures.
-  if (!caller.ratio_known || caller.retries_exhausted > 0) return std::nullopt;
-  const double judged =
-      (profile.numbers_attempts ? Real(caller.rate_limited) : profile.traceable_refusals) -
-      RefusalsAtEnd(report, study);
-  if (judged < 5 || Real(caller.retries) > 0.02 * judged) return std::nullopt;
-
+Finding DescribeNoRetry(const Caller& caller, const Profile& profile) {
   Finding finding{.headline = "refused calls are never tried again"};
   finding.evidence = Say("{} were refused and {} retried, in a log whose {} would show a retry.",
                          Plural(caller.rate_limited, "call"),
@@ -112,6 +163,31 @@ std::optional<Finding> NoRetry(const Report& report, const CallerStudy& study) {
   finding.figures = {{"rate_limited", Real(caller.rate_limited)},
                      {"retries", Real(caller.retries)}};
   return finding;
+}
+
+}  // namespace
+
+std::optional<Finding> RetryStorm(const Report& /*report*/, const CallerAnalysis& analysis) {
+  const std::optional<Storm> storm = MeasureStorm(analysis);
+  if (!storm) return std::nullopt;
+  return DescribeStorm(analysis, *storm, MeasureRetryFaults(analysis));
+}
+
+std::optional<Finding> RetryAfterIgnored(const Report& /*report*/, const CallerAnalysis& analysis) {
+  const RetryFaults faults = MeasureRetryFaults(analysis);
+  if (!faults.early) return std::nullopt;
+  return DescribeRetries(analysis, faults, kEarlyRetriesHeadline);
+}
+
+std::optional<Finding> NoBackoff(const Report& /*report*/, const CallerAnalysis& analysis) {
+  const RetryFaults faults = MeasureRetryFaults(analysis);
+  if (!faults.NoBackoff()) return std::nullopt;
+  return DescribeRetries(analysis, faults, NoBackoffHeadline(faults));
+}
+
+std::optional<Finding> NoRetry(const Report& report, const CallerAnalysis& analysis) {
+  if (!NeverRetries(report, analysis)) return std::nullopt;
+  return DescribeNoRetry(analysis.caller, analysis.profile);
 }
 
 }  // namespace throttlewatch

@@ -1,5 +1,6 @@
 #include "offline/report/findings.h"
 
+#include <cassert>
 #include <set>
 
 #include "offline/print/words.h"
@@ -9,17 +10,17 @@ namespace {
 
 struct CallerDiagnosis {
   std::string_view id;
-  std::optional<Finding> (*find)(const Report&, const CallerStudy&);
+  std::optional<Finding> (*find)(const Report&, const CallerAnalysis&);
 };
 
-// Why a pool or a caller is refused, where its limit was not cut.
+// Reasons why a pool or a caller is refused. They are looked for only if its limit was not cut.
 constexpr auto kCausesOfRefusals = std::to_array<CallerDiagnosis>({
     {"scheduled_burst", ScheduledBurst},
     {"shared_quota", SharedQuota},
     {"short_bursts", ShortBursts},
 });
 
-// What a caller does wrong after a refusal. It gets only the first of these that it has.
+// What a caller does wrong after a refusal. Only the first of these that applies is reported.
 constexpr auto kRetryFaults = std::to_array<CallerDiagnosis>({
     {"retry_storm", RetryStorm},
     {"retry_after_ignored", RetryAfterIgnored},
@@ -30,8 +31,8 @@ constexpr auto kRetryFaults = std::to_array<CallerDiagnosis>({
 struct GaugeDiagnosis {
   std::string_view id;
   std::string_view subject_kind;
-  std::vector<GaugeStudy> Report::*studies;
-  std::optional<Finding> (*find)(const GaugeStudy&);
+  std::vector<GaugeHistory> Report::*histories;
+  std::optional<Finding> (*find)(const GaugeHistory&);
 };
 
 constexpr auto kGaugeDiagnoses = std::to_array<GaugeDiagnosis>({
@@ -39,20 +40,23 @@ constexpr auto kGaugeDiagnoses = std::to_array<GaugeDiagnosis>({
     {"backlog_growth", "queue", &Report::queues, BacklogGrowth},
 });
 
+// Runs the diagnoses of callers in an order that reports each cause once: billing, then cuts, then
+// other causes of refusals, and last the faults in retrying.
 class Diagnoser {
  public:
   explicit Diagnoser(const Report& report) : report_(report) {
-    for (const CallerStudy& study : report.callers) {
-      std::optional<Finding> finding = OutOfCredit(report, study);
-      if (finding) Add("out_of_credit", std::move(*finding), {&study});
+    for (const CallerAnalysis& analysis : report.callers) {
+      std::optional<Finding> finding = OutOfCredit(report, analysis);
+      if (finding) Add("out_of_credit", std::move(*finding), {&analysis});
     }
     for (SharedFinding& cut : QuotasLowered(report)) {
-      cut_.insert(cut.callers.begin(), cut.callers.end());
+      hit_by_cut_.insert(cut.callers.begin(), cut.callers.end());
       Add("quota_lowered", std::move(cut.finding), cut.callers);
     }
     for (const Pool& pool : report.pools) FindCauses(pool);
-    for (const CallerStudy& study : report.callers) FindRetryFault(study);
-    // Callers are in order of their refusals, and for one caller causes stay before the rest.
+    for (const CallerAnalysis& analysis : report.callers) FindRetryFault(analysis);
+    // Sort by severity, and then by the caller's place in the report, which has the most refused
+    // first. The sort is stable, so a caller's causes stay ahead of its retry faults.
     std::ranges::stable_sort(
         ranked_, {}, [](const auto& item) { return std::pair(item.second.severity, item.first); });
   }
@@ -65,31 +69,34 @@ class Diagnoser {
   }
 
  private:
-  static bool CanBeJudged(const CallerStudy& study) {
-    return study.caller.name != kOverflowLabel && !IsOutOfCredit(study);
+  static bool CanBeDiagnosed(const CallerAnalysis& analysis) {
+    return analysis.caller.name != kOverflowLabel && !IsOutOfCredit(analysis);
   }
 
   void FindCauses(const Pool& pool) {
-    Studies callers;
+    CallerList callers;
     for (const size_t caller : pool.callers) {
-      const CallerStudy& study = report_.callers[caller];
-      if (CanBeJudged(study) && !cut_.contains(&study)) callers.push_back(&study);
+      const CallerAnalysis& analysis = report_.callers[caller];
+      if (CanBeDiagnosed(analysis) && !hit_by_cut_.contains(&analysis))
+        callers.push_back(&analysis);
     }
     if (pool.together && !callers.empty() && FindSharedCauses(pool, callers)) return;
     for (const CallerDiagnosis& diagnosis : kCausesOfRefusals) {
-      for (const CallerStudy* study : callers) {
-        std::optional<Finding> finding = diagnosis.find(report_, *study);
+      for (const CallerAnalysis* analysis : callers) {
+        std::optional<Finding> finding = diagnosis.find(report_, *analysis);
         if (!finding) continue;
-        Add(diagnosis.id, std::move(*finding), {study});
-        if (study->limiter_is_pools || diagnosis.find == SharedQuota)
-          break;  // the rest would repeat it
+        Add(diagnosis.id, std::move(*finding), {analysis});
+        // The cause is common to the pool, so its other callers would only repeat the finding.
+        if (analysis->limiter_is_pools || diagnosis.find == SharedQuota) break;
       }
     }
   }
 
   // Returns whether the pool's whole traffic shows a cause.
-  bool FindSharedCauses(const Pool& pool, const Studies& callers) {
-    const auto is_cut = [this](size_t caller) { return cut_.contains(&report_.callers[caller]); };
+  bool FindSharedCauses(const Pool& pool, const CallerList& callers) {
+    const auto is_cut = [this](size_t caller) {
+      return hit_by_cut_.contains(&report_.callers[caller]);
+    };
     if (std::ranges::any_of(pool.callers, is_cut)) return false;
     const size_t before = ranked_.size();
     for (const CallerDiagnosis& diagnosis : kCausesOfRefusals) {
@@ -101,43 +108,47 @@ class Diagnoser {
     return ranked_.size() > before;
   }
 
-  void FindRetryFault(const CallerStudy& study) {
-    if (!CanBeJudged(study)) return;
-    // Even a caller that waits as it should makes many retries while it is refused.
-    const bool follows_from_cause = explained_.contains(&study) &&
-                                    !RetryAfterIgnored(report_, study) &&
-                                    !NoBackoff(report_, study);
+  void FindRetryFault(const CallerAnalysis& analysis) {
+    if (!CanBeDiagnosed(analysis)) return;
+    // Even a caller that waits as it should makes many retries while it is refused. So a storm is
+    // not reported if another finding explains the refusals and the retries are well behaved.
+    const bool follows_from_cause = explained_.contains(&analysis) &&
+                                    !RetryAfterIgnored(report_, analysis) &&
+                                    !NoBackoff(report_, analysis);
     for (const CallerDiagnosis& diagnosis : kRetryFaults) {
-      std::optional<Finding> finding = diagnosis.find(report_, study);
+      std::optional<Finding> finding = diagnosis.find(report_, analysis);
       if (!finding || (diagnosis.find == RetryStorm && follows_from_cause)) continue;
-      return Add(diagnosis.id, std::move(*finding), {&study});
+      return Add(diagnosis.id, std::move(*finding), {&analysis});
     }
   }
 
-  // The critical alert's threshold, over the whole log or over the time that the trouble lasted.
-  Severity SeverityOf(const Finding& finding, const CallerStudy& study) const {
-    const Series& series = study.profile.series;
+  // A finding is critical if the caller is out of credit, or if it meets the critical alert's
+  // threshold, either over the whole log or while the trouble lasted.
+  Severity SeverityOf(const Finding& finding, const CallerAnalysis& analysis) const {
+    const Series& series = analysis.profile.series;
     const Bin bins = series.Sum(finding.began - series.step(),
                                 finding.ended == kNoTime ? Time::max() : finding.ended);
     const Share during = finding.trouble.value_or(Share{bins.all, bins.some});
-    const double ratio = std::fmax(study.caller.RefusalRatio(), Quotient(during.some, during.all));
-    const double refused = std::max(Real(study.caller.rate_limited), during.some);
+    const double ratio =
+        std::fmax(analysis.caller.RefusalRatio(), Quotient(during.some, during.all));
+    const double refused = std::max(Real(analysis.caller.rate_limited), during.some);
     const bool is_critical =
-        study.caller.ratio_known &&
+        analysis.caller.ratio_known &&
         report_.thresholds.IsBreached(report_.thresholds.critical, ratio, refused);
     return is_critical || finding.id == "out_of_credit" ? Severity::kCritical : Severity::kWarning;
   }
 
-  void Add(std::string_view id, Finding finding, const Studies& callers) {
-    const CallerStudy& worst = *callers.front();
+  void Add(std::string_view id, Finding finding, const CallerList& callers) {
+    assert(!callers.empty());
+    const CallerAnalysis& worst = *callers.front();
     const Pool& pool = report_.pools[worst.pool];
-    const CallerStudy& shown = callers.size() > 1 ? report_.Whole(pool) : worst;
+    const CallerAnalysis& shown = callers.size() > 1 ? report_.Whole(pool) : worst;
     explained_.insert(callers.begin(), callers.end());
     finding.id = id;
     finding.subject = static_cast<const Row&>(worst.caller);
     finding.title = RowName(shown.caller);
     std::set<std::string> services;
-    for (const CallerStudy* study : callers) services.insert(study->caller.service);
+    for (const CallerAnalysis* analysis : callers) services.insert(analysis->caller.service);
     finding.services.assign(services.begin(), services.end());
     finding.severity = SeverityOf(finding, shown);
     finding.series = shown.profile.series;
@@ -146,9 +157,9 @@ class Diagnoser {
   }
 
   const Report& report_;
-  std::set<const CallerStudy*> cut_;
-  std::set<const CallerStudy*> explained_;  // by any finding so far
-  std::vector<std::pair<const CallerStudy*, Finding>> ranked_;
+  std::set<const CallerAnalysis*> hit_by_cut_;
+  std::set<const CallerAnalysis*> explained_;  // by any finding so far
+  std::vector<std::pair<const CallerAnalysis*, Finding>> ranked_;
 };
 
 }  // namespace
@@ -156,52 +167,57 @@ class Diagnoser {
 std::vector<Finding> Diagnose(const Report& report) {
   std::vector<Finding> findings = Diagnoser(report).Take();
   for (const GaugeDiagnosis& diagnosis : kGaugeDiagnoses) {
-    for (const GaugeStudy& study : report.*diagnosis.studies) {
-      std::optional<Finding> finding = diagnosis.find(study);
+    for (const GaugeHistory& gauge : report.*diagnosis.histories) {
+      std::optional<Finding> finding = diagnosis.find(gauge);
       if (!finding) continue;
       finding->id = diagnosis.id;
-      finding->subject = study.row;
-      finding->title = RowName(study.row);
-      finding->services = {study.row.service};
+      finding->subject = gauge.row;
+      finding->title = RowName(gauge.row);
+      finding->services = {gauge.row.service};
       finding->subject_kind = diagnosis.subject_kind;
-      finding->series = study.series;
+      finding->series = gauge.series;
       findings.push_back(std::move(*finding));
     }
   }
   return findings;
 }
 
-// Often only a call's last attempt shows the reason, and an SDK makes up to about this many.
-bool IsOutOfCredit(const CallerStudy& study) {
+bool IsOutOfCredit(const CallerAnalysis& analysis) {
+  // Often only a call's last attempt shows that the reason was billing. An SDK makes up to about
+  // this many attempts, so each such line may stand for that many refusals.
   constexpr uint64_t kMostAttemptsOfACall = 6;
-  return study.caller.out_of_credit > 0 &&
-         study.caller.out_of_credit * kMostAttemptsOfACall >= study.caller.rate_limited;
+  return analysis.caller.out_of_credit > 0 &&
+         analysis.caller.out_of_credit * kMostAttemptsOfACall >= analysis.caller.rate_limited;
 }
 
-bool IsRefusedForTokens(const CallerStudy& study) {
+bool IsRefusedForTokens(const CallerAnalysis& analysis) {
   uint64_t hits = 0;
-  for (const Quota& quota : study.caller.quotas)
+  for (const Quota& quota : analysis.caller.quotas)
     hits += CountsTokens(quota.dimension) ? quota.hits : 0;
-  return 2 * hits > study.caller.rate_limited;
+  return 2 * hits > analysis.caller.rate_limited;
 }
 
-double Calls(const CallerStudy& study) {
-  return std::max(1.0, Real(study.caller.requests) - Real(study.caller.retries));
+double Calls(const CallerAnalysis& analysis) {
+  return std::max(1.0, Real(analysis.caller.requests) - Real(analysis.caller.retries));
 }
 
-double RefusalsAtEnd(const Report& report, const CallerStudy& study) {
+double RefusalsAtEnd(const Report& report, const CallerAnalysis& analysis) {
+  // A retry is expected within the longest Retry-After plus half for jitter, or else within the
+  // time that a usual backoff takes. Both are judgements: longer waits leave fewer refusals to
+  // judge by.
+  constexpr double kTimesRetryAfter = 1.5;
   constexpr double kShortestWaitSeconds = 10;
-  const Time late =
-      report.coverage.last -
-      FromSeconds(std::max(kShortestWaitSeconds, 1.5 * study.profile.longest_retry_after));
+  const Time late = report.coverage.last -
+                    FromSeconds(std::max(kShortestWaitSeconds,
+                                         kTimesRetryAfter * analysis.profile.longest_retry_after));
   double refusals = 0;
-  for (const Bin& bin : study.profile.series.bins())
+  for (const Bin& bin : analysis.profile.series.bins())
     refusals += bin.first_some > late ? bin.some : 0;
   return refusals;
 }
 
-std::string PaceAdvice(const CallerStudy& study, const std::string& otherwise) {
-  const LimiterFit& fit = study.limiter;
+std::string PaceAdvice(const CallerAnalysis& analysis, const std::string& otherwise) {
+  const LimiterFit& fit = analysis.limiter;
   if (fit.kind == LimiterKind::kConcurrency) {
     return Say("to {} requests in flight", Amount(fit.limit));
   }
@@ -209,7 +225,7 @@ std::string PaceAdvice(const CallerStudy& study, const std::string& otherwise) {
 }
 
 std::string SomeNames(const std::vector<const Row*>& rows) {
-  constexpr size_t kMostNames = 3;
+  constexpr size_t kMostNames = 3;  // names are long, and these go in the middle of a sentence
   std::vector<std::string> names;
   for (size_t i = 0; i < std::min(rows.size(), kMostNames); ++i) names.push_back(RowName(*rows[i]));
   return ListWords(names, kMostNames, rows.size());

@@ -9,11 +9,15 @@
 namespace throttlewatch {
 namespace {
 
-// Attempts kept for limiter inference, shared evenly within each of the two kinds of caller.
+// How many attempts all the excerpts together may hold. Callers that have been refused share one
+// budget evenly, and the rest share a smaller one, since theirs may never be needed. The sizes keep
+// the excerpts to some tens of megabytes.
 constexpr size_t kUnrefusedAttempts = size_t{1} << 18;
 constexpr size_t kRefusedAttempts = size_t{1} << 19;
+// However many callers there are, each keeps a few attempts, so that a first refusal is not lost.
+constexpr size_t kSmallestExcerpt = 16;
 
-// Caches or queues, as many as the tally would keep.
+// The histories of the caches, or of the queues. It keeps as many as the tally would.
 class Gauges {
  public:
   explicit Gauges(size_t most) : most_(most) {}
@@ -22,17 +26,17 @@ class Gauges {
     const uint64_t key = RowKey(event.service, event.name, event.labels);
     auto found = index_.find(key);
     if (found == index_.end()) {
-      if (studies.size() == most_) return;
-      found = index_.emplace(key, studies.size()).first;
-      Row& row = studies.emplace_back().row;
+      if (histories.size() == most_) return;
+      found = index_.emplace(key, histories.size()).first;
+      Row& row = histories.emplace_back().row;
       row.service = event.service;
       row.name = event.name;
       for (const auto& [label, value] : event.labels) row.labels.emplace_back(label, value);
     }
-    studies[found->second].series.At(sample.start).Add(sample);
+    histories[found->second].series.At(sample.start).Add(sample);
   }
 
-  std::vector<GaugeStudy> studies;
+  std::vector<GaugeHistory> histories;
 
  private:
   size_t most_;
@@ -77,8 +81,8 @@ class Gatherer {
 
   Report Finish(MergedLogs& logs, Coverage coverage) {
     report_.coverage = std::move(coverage);
-    report_.caches = std::move(caches_.studies);
-    report_.queues = std::move(queues_.studies);
+    report_.caches = std::move(caches_.histories);
+    report_.queues = std::move(queues_.histories);
     const std::vector<std::pair<const Caller*, Entry*>> callers = FinalCallers(logs);
     std::map<const OpenPool*, size_t> numbers;
     report_.callers.reserve(callers.size());
@@ -88,16 +92,16 @@ class Gatherer {
         report_.pools.push_back(
             {.name = PoolName(*caller), .meters = std::move(entry->pool->meters)});
       report_.pools[number->second].callers.push_back(report_.callers.size());
-      report_.callers.push_back(StudyOf(*caller, *entry, number->second));
+      report_.callers.push_back(AnalysisOf(*caller, *entry, number->second));
     }
     for (const auto& [open, number] : numbers) {
       Pool& pool = report_.pools[number];
-      if (pool.callers.size() < 2) continue;
+      if (pool.callers.size() <= 1) continue;
       Caller sum;
       static_cast<Row&>(sum) = pool.name;
       for (const size_t caller : pool.callers)
         AddCaller(sum, report_.callers[caller].caller, options_);
-      pool.together = StudyOf(sum, *open->together, number);
+      pool.together = AnalysisOf(sum, *open->together, number);
     }
     return std::move(report_);
   }
@@ -105,7 +109,7 @@ class Gatherer {
  private:
   struct OpenPool;
 
-  // A caller, or all of a pool's.
+  // What is collected for one caller, or for all the callers of a pool together.
   struct Entry {
     Row row;
     Profile profile;
@@ -113,13 +117,14 @@ class Gatherer {
     bool refused = false;
   };
 
+  // A pool while the logs are still being read.
   struct OpenPool {
     QuotaMeters meters;
     Entry* first = nullptr;
-    Entry* together = nullptr;  // from its second caller on
+    Entry* together = nullptr;  // begins as a copy of `first`, when a second caller appears
   };
 
-  static CallerStudy StudyOf(const Caller& caller, Entry& entry, size_t pool) {
+  static CallerAnalysis AnalysisOf(const Caller& caller, Entry& entry, size_t pool) {
     entry.profile.Finish();
     std::vector<TimedAttempt> attempts = entry.profile.excerpt.Take();
     return {caller, std::move(entry.profile), std::move(attempts), pool};
@@ -127,8 +132,8 @@ class Gatherer {
 
   Entry& AddEntry(Entry entry) {
     Entry& added = entries_.emplace_back(std::move(entry));
-    Apportion(added, entries_.size());
-    if (added.refused) Apportion(added, ++refused_);
+    ResizeExcerpts(added, entries_.size());
+    if (added.refused) ResizeExcerpts(added, ++refused_);
     return added;
   }
 
@@ -147,7 +152,7 @@ class Gatherer {
 
   void AddToEntry(Entry& entry, const Event& event, const Origin& origin, const Verdict& verdict) {
     if (verdict.rate_limited > 0 && !std::exchange(entry.refused, true))
-      Apportion(entry, ++refused_);
+      ResizeExcerpts(entry, ++refused_);
     entry.profile.Add(event, origin, verdict);
   }
 
@@ -178,12 +183,14 @@ class Gatherer {
     }
   }
 
-  // `entry` has become the `nth` of its kind. Every share halves each time their number doubles.
-  void Apportion(Entry& entry, size_t nth) {
+  // Sets the capacity of `entry`, which has just become the `nth` entry, or the `nth` refused one.
+  // The budgets are divided by the next power of two, so the others need resizing only when `nth`
+  // passes one.
+  void ResizeExcerpts(Entry& entry, size_t nth) {
     const auto apply = [this](Entry& one) {
       const size_t share = one.refused ? kRefusedAttempts / std::bit_ceil(refused_)
                                        : kUnrefusedAttempts / std::bit_ceil(entries_.size());
-      one.profile.excerpt.SetCapacity(std::clamp(share, size_t{16}, kMaxFitAttempts));
+      one.profile.excerpt.SetCapacity(std::clamp(share, kSmallestExcerpt, kMaxFitAttempts));
     };
     if (!std::has_single_bit(nth - 1)) return apply(entry);
     for (Entry& each : entries_) apply(each);

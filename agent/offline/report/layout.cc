@@ -1,25 +1,36 @@
 #include "offline/report/layout.h"
 
+#include <cassert>
+
 #include "offline/print/words.h"
 
 namespace throttlewatch {
 namespace {
 
+// Positions in the text of a Moment, such as "2027-01-02 05:50:00".
+constexpr size_t kStartOfMonth = std::string_view("2027-").size();
+constexpr size_t kEndOfDate = std::string_view("2027-01-02").size();
+constexpr size_t kStartOfHour = std::string_view("2027-01-02 ").size();
+constexpr size_t kEndOfMinute = std::string_view("2027-01-02 05:50").size();
+constexpr size_t kEndOfSecond = std::string_view("2027-01-02 05:50:00").size();
+
 struct InventoryColumn {
   std::string_view heading;
-  double (*value)(const Report&, const CallerStudy&);
+  double (*value)(const Report&, const CallerAnalysis&);
   std::string (*words)(double);
 };
 
-double IfTimed(const CallerStudy& study, double value) {
-  return study.profile.first != kNoTime ? value : kUnknown;
+double IfTimed(const CallerAnalysis& analysis, double value) {
+  return analysis.profile.first != kNoTime ? value : kUnknown;
 }
 
-std::string WholePercent(double share) { return Known(share) ? Say("{:.0f}%", share * 100) : "-"; }
+std::string WholePercent(double share) {
+  return Known(share) ? Say("{:.0f}%", share * kPercentInWhole) : "-";
+}
 
 // "checkout 41%, search 30%, mail 20% and 2 more"
 std::string UsersWords(const std::vector<ServiceShare>& users) {
-  constexpr size_t kMostListed = 6;
+  constexpr size_t kMostListed = 6;  // it has to fit in a cell of a table
   double sum = 0;
   for (const ServiceShare& user : users) sum += user.amount;
   std::vector<std::string> parts;
@@ -30,20 +41,22 @@ std::string UsersWords(const std::vector<ServiceShare>& users) {
 }
 
 constexpr auto kInventory = std::to_array<InventoryColumn>({
-    {"requests", [](auto&, auto& study) { return Real(study.caller.requests); }, Amount},
-    {"a day", [](auto& report, auto& study) { return report.DailyMean(study); }, Amount},
-    {"peak/h", [](auto&, auto& study) { return IfTimed(study, study.profile.peak_hour.most()); },
+    {"requests", [](auto&, auto& analysis) { return Real(analysis.caller.requests); }, Amount},
+    {"a day", [](auto& report, auto& analysis) { return report.DailyMean(analysis); }, Amount},
+    {"peak/h",
+     [](auto&, auto& analysis) { return IfTimed(analysis, analysis.profile.peak_hour.most()); },
      Amount},
-    {"peak/s", [](auto&, auto& study) { return IfTimed(study, study.profile.peak_second.most()); },
+    {"peak/s",
+     [](auto&, auto& analysis) { return IfTimed(analysis, analysis.profile.peak_second.most()); },
      Amount},
-    {"refused", [](auto&, auto& study) { return Real(study.caller.rate_limited); }, Amount},
-    {"ratio", [](auto&, auto& study) { return study.caller.RefusalRatio(); }, Percent},
-    {"retry/call", [](auto&, auto& study) { return study.RetriesPerCall(); }, Amount},
-    {"given up", [](auto&, auto& study) { return study.given_up; }, Amount},
-    {"quota", [](auto& report, auto& study) { return report.QuotaUse(study); }, WholePercent},
+    {"refused", [](auto&, auto& analysis) { return Real(analysis.caller.rate_limited); }, Amount},
+    {"ratio", [](auto&, auto& analysis) { return analysis.caller.RefusalRatio(); }, Percent},
+    {"retry/call", [](auto&, auto& analysis) { return analysis.RetriesPerCall(); }, Amount},
+    {"given up", [](auto&, auto& analysis) { return analysis.given_up; }, Amount},
+    {"quota", [](auto& report, auto& analysis) { return report.QuotaUse(analysis); }, WholePercent},
     {"wait",
-     [](auto&, auto& study) {
-       const double told = study.caller.retry_after.sum;
+     [](auto&, auto& analysis) {
+       const double told = analysis.caller.retry_after.sum;
        return told > 0 ? told : kUnknown;
      },
      Span},
@@ -61,16 +74,18 @@ std::string Scope(const Coverage& coverage) {
       coverage.files.size() == 1 ? coverage.files[0] : Plural(coverage.files.size(), "file");
   if (coverage.first == kNoTime) return text;
   return Say("{}, {} to {} UTC ({})", text, Moment(coverage.first),
-             Moment(coverage.last).substr(IsWithinOneDay(coverage) ? 11 : 0),
+             Moment(coverage.last).substr(IsWithinOneDay(coverage) ? kStartOfHour : 0),
              Span(Seconds(coverage.last - coverage.first)));
 }
 
 std::string NothingFound(const Report& report) {
   if (report.requests == 0) return "No findings: there were no requests to judge.";
   if (report.rate_limited == 0) return "No findings: nothing was rate limited.";
-  if (report.rate_limited < 10) return "No findings: the refusals are too few to show a pattern.";
-  const std::vector<QuotaStudy>& quotas = report.pools.front().quotas;
-  const QuotaStudy& blamed = *std::ranges::max_element(quotas, {}, &QuotaStudy::refused);
+  if (report.rate_limited < kFewestRefusalsForAPattern)
+    return "No findings: the refusals are too few to show a pattern.";
+  const std::vector<QuotaUsage>& quotas = report.pools.front().quotas;
+  assert(!quotas.empty());
+  const QuotaUsage& blamed = *std::ranges::max_element(quotas, {}, &QuotaUsage::refused);
   if (Known(blamed.limit) &&
       2 * blamed.refused > Real(report.Whole(report.pools.front()).caller.rate_limited)) {
     return Say(
@@ -85,7 +100,7 @@ std::string NothingFound(const Report& report) {
 }
 
 std::string ServicesWords(const Finding& finding) {
-  constexpr size_t kMostListed = 20;
+  constexpr size_t kMostListed = 20;  // a few lines of text; the JSON has them all
   return ListWords(finding.services, kMostListed);
 }
 
@@ -94,15 +109,17 @@ std::string_view SeverityName(Severity severity) {
 }
 
 std::vector<Cells> Inventory(const Report& report, size_t most) {
-  const std::span studies(report.callers.data(), std::min(most, report.callers.size()));
+  const std::span analyses(report.callers.data(), std::min(most, report.callers.size()));
   std::vector<Cells> rows = {{"caller"}};
-  for (const CallerStudy& study : studies) rows.push_back({RowName(study.caller)});
+  for (const CallerAnalysis& analysis : analyses) rows.push_back({RowName(analysis.caller)});
   for (const InventoryColumn& column : kInventory) {
-    const auto known = [&](const CallerStudy& study) { return Known(column.value(report, study)); };
-    if (std::none_of(studies.begin(), studies.end(), known)) continue;
+    const auto known = [&](const CallerAnalysis& analysis) {
+      return Known(column.value(report, analysis));
+    };
+    if (std::none_of(analyses.begin(), analyses.end(), known)) continue;
     rows[0].emplace_back(column.heading);
-    for (size_t i = 0; i < studies.size(); ++i) {
-      rows[i + 1].push_back(column.words(column.value(report, studies[i])));
+    for (size_t i = 0; i < analyses.size(); ++i) {
+      rows[i + 1].push_back(column.words(column.value(report, analyses[i])));
     }
   }
   return rows;
@@ -111,14 +128,14 @@ std::vector<Cells> Inventory(const Report& report, size_t most) {
 std::string CountOrUnknown(double count) { return Known(count) ? Amount(count) : "unknown"; }
 
 std::vector<Cells> QuotaRows(const Report& report, size_t most, size_t& count) {
-  std::vector<std::pair<const Pool*, const QuotaStudy*>> quotas;
+  std::vector<std::pair<const Pool*, const QuotaUsage*>> quotas;
   for (const Pool& pool : report.pools) {
-    for (const QuotaStudy& quota : pool.quotas) {
+    for (const QuotaUsage& quota : pool.quotas) {
       const bool says_something =
           Known(quota.limit) ||
           (Known(quota.peak) && (quota.refused > 0 || CountsTokens(quota.dimension)));
       if (says_something) quotas.emplace_back(&pool, &quota);
-      for (const QuotaStudy& other : quota.others) quotas.emplace_back(&pool, &other);
+      for (const QuotaUsage& other : quota.others) quotas.emplace_back(&pool, &other);
     }
   }
   std::ranges::stable_sort(quotas, std::greater(), [](const auto& item) {
@@ -136,18 +153,19 @@ std::vector<Cells> QuotaRows(const Report& report, size_t most, size_t& count) {
   return rows;
 }
 
-std::vector<const CallerStudy*> StudiesWithLimiters(const Report& report) {
-  std::vector<const CallerStudy*> studies;
-  for (const CallerStudy& study : report.callers) {
-    const Pool& pool = report.pools[study.pool];
-    if (study.caller.rate_limited == 0) continue;
-    // Where nothing was identified, the pool's reason stands for all its callers'.
-    const bool is_own = !study.limiter_is_pools &&
-                        (study.limiter.kind != LimiterKind::kUnidentified || !pool.together);
-    const CallerStudy* shown = is_own ? &study : &*pool.together;
-    if (is_own || &study == &report.callers[pool.callers.front()]) studies.push_back(shown);
+std::vector<const CallerAnalysis*> CallersWithLimiters(const Report& report) {
+  std::vector<const CallerAnalysis*> analyses;
+  for (const CallerAnalysis& analysis : report.callers) {
+    const Pool& pool = report.pools[analysis.pool];
+    if (analysis.caller.rate_limited == 0) continue;
+    // A pool is listed once in place of its callers, if they share its limiter or if none was
+    // identified for them.
+    const bool is_own = !analysis.limiter_is_pools &&
+                        (analysis.limiter.kind != LimiterKind::kUnidentified || !pool.together);
+    const CallerAnalysis* shown = is_own ? &analysis : &*pool.together;
+    if (is_own || &analysis == &report.callers[pool.callers.front()]) analyses.push_back(shown);
   }
-  return studies;
+  return analyses;
 }
 
 std::string LimiterWords(const LimiterFit& fit) {
@@ -164,9 +182,9 @@ std::string LimiterWords(const LimiterFit& fit) {
 
 std::string Tick(Time time, Duration step, const Coverage& coverage) {
   const std::string moment = Moment(time);
-  if (step >= std::chrono::days(1)) return moment.substr(0, 10);
-  const size_t from = IsWithinOneDay(coverage) ? 11 : 5;
-  return moment.substr(from, (step < std::chrono::minutes(1) ? 19 : 16) - from);
+  if (step >= std::chrono::days(1)) return moment.substr(0, kEndOfDate);
+  const size_t from = IsWithinOneDay(coverage) ? kStartOfHour : kStartOfMonth;
+  return moment.substr(from, (step < std::chrono::minutes(1) ? kEndOfSecond : kEndOfMinute) - from);
 }
 
 }  // namespace throttlewatch

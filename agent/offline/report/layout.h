@@ -8,6 +8,8 @@ namespace throttlewatch {
 
 using Cells = std::vector<std::string>;
 
+inline constexpr double kPercentInWhole = 100;
+
 // "api.log, 2027-01-02 02:00:00 to 02:01:07 UTC (1m8s)"
 std::string Scope(const Coverage& coverage);
 
@@ -31,12 +33,13 @@ std::string CountOrUnknown(double count);
 std::vector<Cells> QuotaRows(const Report& report, size_t most, size_t& count);
 
 // The pools and callers that were refused and have a limiter of their own, the most refused first.
-std::vector<const CallerStudy*> StudiesWithLimiters(const Report& report);
+std::vector<const CallerAnalysis*> CallersWithLimiters(const Report& report);
 
 // "token_bucket, 100 per 10s, burst 20; safe pace 9/s"
 std::string LimiterWords(const LimiterFit& fit);
 
-// As much of a moment as tells it from the others of these logs, at this step.
+// The label for a time on an axis with this step. It leaves out what all the labels share or what
+// is finer than the step: "02:00:05", "01-02 02:00" or "2027-01-02".
 std::string Tick(Time time, Duration step, const Coverage& coverage);
 
 }  // namespace throttlewatch

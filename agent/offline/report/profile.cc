@@ -21,11 +21,15 @@ void AddToSlot(ClockSlot& slot, int64_t period, const Share& share) {
 }  // namespace
 
 void RetryDelays::Add(double gap_seconds, double told_seconds, const Event& retry) {
+  // The two lines' times may each be rounded by a millisecond.
+  constexpr double kRoundingSeconds = 0.002;
   if (gap_seconds < 0) return;
   ++seen;
   if (told_seconds > 0 && gap_seconds >= told_seconds) return;
-  // A line is written when its response has come, so the gap includes the retry itself.
-  if (retry.duration_seconds <= gap_seconds + 0.002) gap_seconds -= retry.duration_seconds;
+  // A line is usually written when its response has come, so the gap includes the retry's own
+  // duration. That is taken off, unless it is too long to be part of the gap.
+  if (retry.duration_seconds <= gap_seconds + kRoundingSeconds)
+    gap_seconds -= retry.duration_seconds;
   if (gap_seconds < kAtOnceSeconds) {
     ++at_once;
   } else {
@@ -110,7 +114,9 @@ void Profile::AddRetry(const Event& event, const Origin& origin, const Verdict& 
 }
 
 void Profile::AddQuotas(const Event& event, Time at) {
-  uint64_t& like_this = with_quotas_[event.refused ? 1 : 0];
+  // Some quotas are named only in refusals. So a quota counts as new only if earlier responses with
+  // the same outcome lacked it.
+  uint64_t& with_same_outcome = event.refused ? refused_with_quotas_ : accepted_with_quotas_;
   for (const QuotaReading& reading : event.quotas) {
     auto quota = std::find_if(quotas.begin(), quotas.end(), [&](const QuotaHistory& known) {
       return known.dimension == reading.dimension;
@@ -120,12 +126,12 @@ void Profile::AddQuotas(const Event& event, Time at) {
       quota = quotas.emplace(quotas.end());
       quota->dimension = reading.dimension;
       quota->first_seen = at;
-      quota->absent_from = like_this;
+      quota->absent_from = with_same_outcome;
       if (quota->IsNew()) excerpt.Restart();
     }
     if (quota->Read(reading, at, spent_)) excerpt.Restart();
   }
-  ++like_this;
+  ++with_same_outcome;
 }
 
 void Profile::CloseMinute() {

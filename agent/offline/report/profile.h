@@ -1,49 +1,57 @@
-// What `report` learns about one caller beyond the tally's counts. What is a request, a refusal or
-// a retry is the tally's verdict; this only notes when. One thread; its size is bounded.
+// What `report` records about one caller beyond the tally's counts: when its requests, refusals and
+// retries happened, and what its responses said about its quotas. The tally decides what each line
+// counts as. One thread; its size is bounded.
 #pragma once
 
+#include "offline/inference/time_units.h"
 #include "offline/logs/merge.h"
+#include "offline/report/delay_histogram.h"
 #include "offline/report/excerpt.h"
 #include "offline/report/quota_history.h"
 #include "offline/report/series.h"
-#include "offline/report/spread.h"
 
 namespace throttlewatch {
 
 // The time from a refusal to its retry.
 struct RetryDelays {
+  // A shorter delay is just the time that the code takes, since backoffs seldom start this low.
   static constexpr double kAtOnceSeconds = 0.1;
 
   void Add(double gap_seconds, double told_seconds, const Event& retry);
 
   double seen = 0;
   double at_once = 0;
-  Spread chosen;  // the rest, but for those that obeyed a Retry-After
+  DelayHistogram chosen;  // the delays that were neither at once nor set by a Retry-After
 };
 
-// One part of the hour or the day, added up over all hours or days.
+// One minute of the hour or ten minutes of the day, added up over the whole log. A "period" is one
+// of the hours or days.
 struct ClockSlot {
   float calls = 0;
   float refused = 0;
-  float worst = 0;   // refusals in one hour or day
-  float latest = 0;  // refusals in `period`
-  int32_t period = -1;
-  int32_t periods = 0;  // that had refusals
+  float worst = 0;      // the most refusals in any one period
+  float latest = 0;     // the refusals in `period`
+  int32_t period = -1;  // the latest with a refusal, counted from the epoch
+  int32_t periods = 0;  // how many had refusals
 };
 
-// As in the alert RateLimitRetryStorm.
+// The thresholds of the alert RateLimitRetryStorm, so that the report agrees with it.
+inline constexpr size_t kMinutesOfAStorm = 5;
 inline constexpr double kFewestRequestsOfAStorm = 50;
 inline constexpr double kRetryShareOfAStorm = 0.3;
 
 class Profile {
  public:
+  // Fine enough to name the time of a daily job, at a tenth of the memory that minutes would take.
   static constexpr int64_t kMinutesPerDaySlot = 10;
 
   explicit Profile(size_t most_quotas) : most_quotas_(most_quotas) {}
 
   void Add(const Event& event, const Origin& origin, const Verdict& verdict);
 
-  // For callers that have become one. What only an unbroken run of lines can show stays its own.
+  // Merges a caller whose path was folded into this one's. Only the series and the totals are
+  // added. What depends on the order of lines, such as the excerpt, the quotas and the delays, is
+  // not.
   void Add(const Profile& other);
 
   // After the last event.
@@ -62,13 +70,13 @@ class Profile {
   double traceable_refusals = 0;  // with an attempt number or the caller's own id
   bool numbers_attempts = false;
   double refused_retries = 0;
-  Share most_retries;  // requests and retries, in the 5 minutes that a retry storm is judged by
+  Share most_retries;  // requests and retries, in the kMinutesOfAStorm with the highest share
   Time first_out_of_credit = kNoTime;
   RetryDelays delays_by_id;
   RetryDelays delays_by_order;  // with no ids: attempt n + 1 directly after a refused attempt n
 
-  std::array<ClockSlot, 60> hour{};
-  std::array<ClockSlot, 24 * 60 / kMinutesPerDaySlot> day{};
+  std::array<ClockSlot, kMinutesPerHour> hour{};
+  std::array<ClockSlot, kMinutesPerDay / kMinutesPerDaySlot> day{};
 
  private:
   void AddTimed(Time at, const Verdict& verdict);
@@ -78,11 +86,12 @@ class Profile {
 
   size_t most_quotas_;
   double spent_ = 0;
-  std::array<uint64_t, 2> with_quotas_{};  // responses that were accepted, and refused
+  uint64_t accepted_with_quotas_ = 0;  // responses that reported any quota
+  uint64_t refused_with_quotas_ = 0;
   int64_t minute_ = 0;
   Share in_minute_;  // calls and refusals
   double retries_in_minute_ = 0;
-  std::array<std::pair<int64_t, Share>, 5> last_minutes_{};  // requests and retries
+  std::array<std::pair<int64_t, Share>, kMinutesOfAStorm> last_minutes_{};  // requests and retries
 
   // The attempt before, if it was refused.
   struct {

@@ -19,9 +19,14 @@ bool QuotaHistory::Read(const QuotaReading& reading, Time at, double spent) {
   return changed;
 }
 
-// Responses overtake each other, so small rises are added in with the falls, and cancel out. A
-// refill is left out, and so is any step of its size, which is a straggler from before it.
+// Adds the step from the previous reading to the totals. Responses can be logged out of order,
+// which makes `remaining` rise a little and then fall by as much more, so small rises are added in
+// and cancel out. A rise is a refill, and is left out, if it restores over half of what was spent
+// since the last one. A step of over half a refill or half the quota is left out too, because it is
+// probably a late response from before the refill.
 void QuotaHistory::ReadRemaining(double remaining, double spent) {
+  // Just after a refill little has been spent, so any rise would pass for another. None is accepted
+  // for this many readings. It is a judgement: a window with fewer readings has its refill missed.
   constexpr uint64_t kShortestWindowReadings = 8;
   const double before = std::exchange(remaining_, remaining);
   const double own = spent - std::exchange(spent_, spent);

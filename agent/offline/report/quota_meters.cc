@@ -5,9 +5,11 @@
 namespace throttlewatch {
 namespace {
 
+// Bounds the memory if a limit keeps changing. Beyond it, the meter unused for longest is replaced.
 constexpr size_t kMostLimitsOfAQuota = 8;
 
-// Two limits that were both in use this near the end belong to two keys or models.
+// A limit is still in use if it was reported this recently. Two that are both in use belong to two
+// keys or models, and are not a change of limit. A minute is the commonest window.
 constexpr Duration kStillInUse = std::chrono::minutes(1);
 
 double TokenUsage::*TokensOf(std::string_view dimension) {
@@ -16,9 +18,11 @@ double TokenUsage::*TokensOf(std::string_view dimension) {
   return Contains(dimension, "output") ? &TokenUsage::output : &TokenUsage::all;
 }
 
-// A quota that has refused was full at the time, so its window is the shortest that held as much.
+// Guesses the window of a quota that has refused requests. It was full at the time, so this takes
+// the shortest usual window in which the callers used about the whole limit.
 double WindowThatWasFull(const WindowPeaks& peaks, double limit) {
-  constexpr double kNearlyFull = 0.9;
+  constexpr double kNearlyFull =
+      0.9;  // the log's windows do not line up exactly with the provider's
   for (const int64_t seconds : kUsualWindowSeconds) {
     if (peaks.Peak(Real(seconds)).used >= kNearlyFull * limit) return Real(seconds);
   }
@@ -32,7 +36,7 @@ bool CountsTokens(std::string_view dimension) { return Contains(dimension, "toke
 QuotaMeters::Meter& QuotaMeters::Dimension::MeterOf(uint64_t caller) {
   if (meters.size() == 1) return meters.front();
   const auto own = meter_of_caller.find(caller);
-  return meters[own != meter_of_caller.end() ? own->second : leaders_meter];
+  return meters[own != meter_of_caller.end() ? own->second : reference_meter];
 }
 
 void QuotaMeters::Add(uint64_t caller, const Event& event, Time at, const Verdict& verdict) {
@@ -79,7 +83,7 @@ void QuotaMeters::Read(uint64_t caller, const QuotaReading& reading, Time at, bo
                                                  : tokens_;
     dimension = named_.insert(named_.end(), so_far);
     dimension->name = reading.dimension;
-    dimension->leader = caller;
+    dimension->reference_caller = caller;
     if (named_.size() > 1) dimension->meters[0].blamed = 0;
   }
   std::vector<Meter>& meters = dimension->meters;
@@ -95,9 +99,9 @@ void QuotaMeters::Read(uint64_t caller, const QuotaReading& reading, Time at, bo
     }
     meter->limit = reading.limit;
     dimension->meter_of_caller[caller] = meter - meters.begin();
-    const bool leader_has_left = at - meters[dimension->leaders_meter].last > kStillInUse;
-    if (refused || leader_has_left) dimension->leader = caller;
-    if (dimension->leader == caller) dimension->leaders_meter = meter - meters.begin();
+    const bool reference_is_stale = at - meters[dimension->reference_meter].last > kStillInUse;
+    if (refused || reference_is_stale) dimension->reference_caller = caller;
+    if (dimension->reference_caller == caller) dimension->reference_meter = meter - meters.begin();
   }
   Meter& meter = dimension->MeterOf(caller);
   meter.last = at;
@@ -131,68 +135,70 @@ Share QuotaMeters::Under(std::string_view dimension, double limit) const {
   return meter != found->meters.end() ? meter->traffic : Share{};
 }
 
-QuotaStudy QuotaMeters::Study(const Dimension& dimension, const Meter& meter,
-                              const LimiterFit& fit) {
-  constexpr double kWindowWithNoLimit = 60;
-  QuotaStudy study{dimension.name, meter.limit, meter.window.Guess(dimension.name)};
-  study.refused = meter.blamed;
-  if (!Known(study.window_seconds) && dimension.tokens == nullptr && Known(fit.window_seconds)) {
-    if (!Known(study.limit)) study.limit = fit.limit;
-    study.window_seconds = std::max(1.0, std::round(fit.window_seconds * study.limit / fit.limit));
+QuotaUsage QuotaMeters::Summarise(const Dimension& dimension, const Meter& meter,
+                                  const LimiterFit& fit) {
+  // If nothing is known about a quota, its use is shown per minute, as most limits are stated.
+  constexpr double kWindowWithNoLimit = kSecondsPerMinute;
+  QuotaUsage usage{dimension.name, meter.limit, meter.window.Guess(dimension.name)};
+  usage.refused = meter.blamed;
+  if (!Known(usage.window_seconds) && dimension.tokens == nullptr && Known(fit.window_seconds)) {
+    if (!Known(usage.limit)) usage.limit = fit.limit;
+    usage.window_seconds = std::max(1.0, std::round(fit.window_seconds * usage.limit / fit.limit));
   }
-  if (!Known(study.window_seconds)) study.window_seconds = UsualWindow(dimension.name);
-  if (!Known(study.window_seconds) && meter.blamed > 0 && !(meter.most_used < 1))
-    study.window_seconds = WindowThatWasFull(meter.peaks, study.limit);
-  if (!Known(study.window_seconds) && !Known(study.limit))
-    study.window_seconds = kWindowWithNoLimit;
+  if (!Known(usage.window_seconds)) usage.window_seconds = UsualWindow(dimension.name);
+  if (!Known(usage.window_seconds) && meter.blamed > 0 && !(meter.most_used < 1))
+    usage.window_seconds = WindowThatWasFull(meter.peaks, usage.limit);
+  if (!Known(usage.window_seconds) && !Known(usage.limit))
+    usage.window_seconds = kWindowWithNoLimit;
 
-  if (Known(study.window_seconds) && (dimension.tokens == nullptr || dimension.token_counts > 0)) {
-    const Usage peak = meter.peaks.Peak(study.window_seconds);
-    study.peak = peak.used;
-    study.needed = std::max(peak.used, peak.wanted);
+  if (Known(usage.window_seconds) && (dimension.tokens == nullptr || dimension.token_counts > 0)) {
+    const Usage peak = meter.peaks.Peak(usage.window_seconds);
+    usage.peak = peak.used;
+    usage.needed = std::max(peak.used, peak.wanted);
   }
-  // `remaining` also shows what others spent, but a bucket that refills all the time hardly dips.
-  // It also stays low for a while after a limit is put back.
-  const bool trusts_remaining = dimension.meters.size() == 1 || !Known(study.peak);
+  // The use is the greater of two measures. The peak misses what others spent, and `remaining`
+  // hardly dips in a bucket that refills all the time. If the limit has changed, `remaining` is
+  // used only for want of a peak, because it stays low for a while after a limit is raised again.
+  const bool trusts_remaining = dimension.meters.size() == 1 || !Known(usage.peak);
   const double use =
-      std::fmax(Quotient(study.peak, study.limit), trusts_remaining ? meter.most_used : kUnknown);
-  if (Known(use)) study.peak_use = std::clamp(use, 0.0, 1.0);
-  return study;
+      std::fmax(Quotient(usage.peak, usage.limit), trusts_remaining ? meter.most_used : kUnknown);
+  if (Known(use)) usage.peak_use = std::clamp(use, 0.0, 1.0);
+  return usage;
 }
 
-QuotaStudy QuotaMeters::Study(const Dimension& dimension, const LimiterFit& fit) {
-  const Meter& latest = dimension.meters[dimension.leaders_meter];
-  QuotaStudy study = Study(dimension, latest, fit);
+QuotaUsage QuotaMeters::Summarise(const Dimension& dimension, const LimiterFit& fit) {
+  const Meter& latest = dimension.meters[dimension.reference_meter];
+  QuotaUsage usage = Summarise(dimension, latest, fit);
   for (const Meter& meter : dimension.meters) {
     if (&meter == &latest) continue;
     const bool takes_turns =
         latest.last - meter.last < kStillInUse && meter.last - latest.first > kStillInUse;
     if (takes_turns) {
-      study.others.push_back(Study(dimension, meter, fit));
+      usage.others.push_back(Summarise(dimension, meter, fit));
       continue;
     }
-    study.refused += meter.blamed;
+    usage.refused += meter.blamed;
     // Callers slow down while they are refused, so demand may show best under an earlier limit.
-    if (Known(study.needed))
-      study.needed = std::max(study.needed, meter.peaks.Peak(study.window_seconds).wanted);
+    if (Known(usage.needed))
+      usage.needed = std::max(usage.needed, meter.peaks.Peak(usage.window_seconds).wanted);
   }
-  // Of limits that take turns, the fullest stands for the quota.
-  for (size_t i = 0; i < study.others.size(); ++i) {
-    if (!(study.others[i].peak_use > study.peak_use)) continue;
-    std::vector<QuotaStudy> others = std::exchange(study.others, {});
-    std::swap(study, others[i]);
-    study.others = std::move(others);
+  // If several limits are in use at once, the fullest is reported and the rest go in its `others`.
+  for (size_t i = 0; i < usage.others.size(); ++i) {
+    if (!(usage.others[i].peak_use > usage.peak_use)) continue;
+    std::vector<QuotaUsage> others = std::exchange(usage.others, {});
+    std::swap(usage, others[i]);
+    usage.others = std::move(others);
   }
-  return study;
+  return usage;
 }
 
-std::vector<QuotaStudy> QuotaMeters::Study(const LimiterFit& fit) const {
-  std::vector<QuotaStudy> studies;
+std::vector<QuotaUsage> QuotaMeters::Summarise(const LimiterFit& fit) const {
+  std::vector<QuotaUsage> usages;
   const bool names_tokens = std::ranges::any_of(named_, CountsTokens, &Dimension::name);
-  if (named_.empty()) studies.push_back(Study(requests_, fit));
-  for (const Dimension& dimension : named_) studies.push_back(Study(dimension, fit));
-  if (!tokens_.meters.empty() && !names_tokens) studies.push_back(Study(tokens_, fit));
-  return studies;
+  if (named_.empty()) usages.push_back(Summarise(requests_, fit));
+  for (const Dimension& dimension : named_) usages.push_back(Summarise(dimension, fit));
+  if (!tokens_.meters.empty() && !names_tokens) usages.push_back(Summarise(tokens_, fit));
+  return usages;
 }
 
 }  // namespace throttlewatch

@@ -1,6 +1,6 @@
-// Measures what a pool of callers uses of each of its quotas. Each limit that a quota has had gets
-// a meter of its own, so that the traffic under one limit is never set against another. One thread;
-// bounded size.
+// Measures how much a pool of callers uses of each of its quotas. Each limit that a quota has had
+// gets its own counters, called a meter, so that traffic under one limit is never compared with
+// another limit. One thread; bounded size.
 #pragma once
 
 #include <string>
@@ -13,7 +13,7 @@
 namespace throttlewatch {
 
 // How much of one quota was used. Each number is kUnknown where the logs cannot tell.
-struct QuotaStudy {
+struct QuotaUsage {
   std::string dimension;
   double limit = kUnknown;
   double window_seconds = kUnknown;
@@ -23,7 +23,7 @@ struct QuotaStudy {
   double refused = 0;          // for this quota
   // Limits that were in use beside this one, for keys, models or endpoints that no label tells
   // apart.
-  std::vector<QuotaStudy> others;
+  std::vector<QuotaUsage> others;
 };
 
 // Whether a quota counts tokens, and not requests.
@@ -36,14 +36,15 @@ class QuotaMeters {
   // `caller` is the key of the event's caller.
   void Add(uint64_t caller, const Event& event, Time at, const Verdict& verdict);
 
-  // For an attempt that has turned out to be another pool's.
+  // Undoes Add for an attempt that a later line has shown to belong to another caller.
   void TakeBack(const Tally::Counted::Moved& moved, Time at);
 
   // The requests, and the refusals among them, while the quota had this limit.
   Share Under(std::string_view dimension, double limit) const;
 
-  // One for each quota, by its latest limit. `fit` stands in for what the responses do not say.
-  std::vector<QuotaStudy> Study(const LimiterFit& fit) const;
+  // The usage of each quota under its latest limit; there is always at least one. `fit` supplies
+  // the limit and the window if the responses do not.
+  std::vector<QuotaUsage> Summarise(const LimiterFit& fit) const;
 
  private:
   struct Meter {
@@ -51,7 +52,7 @@ class QuotaMeters {
     Time first = kNoTime;
     Time last = kNoTime;
     Share traffic;
-    double blamed = 0;
+    double blamed = 0;            // the refusals that are put down to this quota
     double most_used = kUnknown;  // by `remaining`, as a share of the limit
     WindowPeaks peaks;
     WindowGuess window;
@@ -65,25 +66,28 @@ class QuotaMeters {
     double tokens_seen = 0;
     double token_counts = 0;
     std::vector<Meter> meters;
-    // A line with no limit goes to the meter of the last one that its caller was told. For callers
-    // that log none, that of the leader stands in: the first that did, or the last one refused.
+    // A line that states no limit is counted in the meter of the last limit that its caller was
+    // told. Callers that never log a limit follow a reference caller. That is the first one to
+    // report the quota, until another is refused or the reference's limit is no longer in use.
     boost::unordered_flat_map<uint64_t, size_t> meter_of_caller;
-    uint64_t leader = 0;
-    size_t leaders_meter = 0;
+    uint64_t reference_caller = 0;
+    size_t reference_meter = 0;
   };
 
   static void Measure(Dimension& dimension, Meter& meter, const Event& event, Time at,
                       const Verdict& verdict);
-  static QuotaStudy Study(const Dimension& dimension, const Meter& meter, const LimiterFit& fit);
-  static QuotaStudy Study(const Dimension& dimension, const LimiterFit& fit);
+  static QuotaUsage Summarise(const Dimension& dimension, const Meter& meter,
+                              const LimiterFit& fit);
+  static QuotaUsage Summarise(const Dimension& dimension, const LimiterFit& fit);
   void Read(uint64_t caller, const QuotaReading& reading, Time at, bool refused);
 
   size_t most_dimensions_;
-  std::vector<Dimension> named_;  // by responses
-  // All the traffic. A quota that is first named later on starts from these.
+  std::vector<Dimension> named_;  // the quotas that responses have named
+  // These count all the traffic, whether or not a quota is named. A quota that is first named
+  // partway through the log starts as a copy of one of them. `tokens_` has no meter until tokens
+  // are logged.
   Dimension requests_{.name = "requests", .meters = std::vector<Meter>(1)};
-  Dimension tokens_{.name = "tokens",
-                    .tokens = &TokenUsage::all};  // no meter until some are logged
+  Dimension tokens_{.name = "tokens", .tokens = &TokenUsage::all};
 };
 
 }  // namespace throttlewatch

@@ -4,19 +4,21 @@
 #include "offline/report/findings.h"
 #include "offline/report/gather.h"
 #include "offline/report/limiters.h"
+#include "offline/report/onset.h"
 
 namespace throttlewatch {
 namespace {
 
-// kUnknown if the log cannot show retries.
-double Unretried(const Report& report, const CallerStudy& study) {
-  return Real(study.caller.rate_limited) - RefusalsAtEnd(report, study) - study.Retries();
+// How many refusals had time to be retried and were not. kUnknown if the log cannot show retries.
+double Unretried(const Report& report, const CallerAnalysis& analysis) {
+  return Real(analysis.caller.rate_limited) - RefusalsAtEnd(report, analysis) - analysis.Retries();
 }
 
-// A log that shows retries, but no call that is given up, has none only if all were retried.
-double GivenUp(const Report& report, const CallerStudy& study) {
-  if (study.caller.retries_exhausted > 0) return Real(study.caller.retries_exhausted);
-  return Unretried(report, study) <= 0 ? 0 : kUnknown;
+// If no line says that a call was given up, the caller may just not log that. So the answer is 0
+// only if every refusal was retried, and is unknown otherwise.
+double GivenUp(const Report& report, const CallerAnalysis& analysis) {
+  if (analysis.caller.retries_exhausted > 0) return Real(analysis.caller.retries_exhausted);
+  return Unretried(report, analysis) <= 0 ? 0 : kUnknown;
 }
 
 void AddKnown(double& sum, double value) {
@@ -28,24 +30,25 @@ void AddUpCallers(Report& report) {
   bool hides_retries = false;
   bool hides_give_ups = false;
   double unretried = 0;
-  for (CallerStudy& study : report.callers) {
-    const Caller& caller = study.caller;
-    study.given_up = GivenUp(report, study);
-    if (!Known(study.given_up) && caller.ratio_known)
-      unretried += std::fmax(Unretried(report, study), 0);
+  for (CallerAnalysis& analysis : report.callers) {
+    const Caller& caller = analysis.caller;
+    analysis.given_up = GivenUp(report, analysis);
+    if (!Known(analysis.given_up) && caller.ratio_known)
+      unretried += std::fmax(Unretried(report, analysis), 0);
     report.requests += caller.requests;
     report.rate_limited += caller.rate_limited;
     report.early_retries += caller.early_retries;
     report.out_of_credit += caller.out_of_credit;
-    AddKnown(report.retries, study.Retries());
-    AddKnown(report.given_up, study.given_up);
-    hides_retries = hides_retries || (caller.rate_limited > 0 && !Known(study.Retries()));
-    hides_give_ups = hides_give_ups || (caller.rate_limited > 0 && !Known(study.given_up));
+    AddKnown(report.retries, analysis.Retries());
+    AddKnown(report.given_up, analysis.given_up);
+    hides_retries = hides_retries || (caller.rate_limited > 0 && !Known(analysis.Retries()));
+    hides_give_ups = hides_give_ups || (caller.rate_limited > 0 && !Known(analysis.given_up));
     if (caller.ratio_known)
       known = {known.all + Real(caller.requests), known.some + Real(caller.rate_limited)};
   }
   report.ratio = Quotient(known.some, known.all);
-  // A healthy caller's 0 says nothing about one that was refused.
+  // A total of 0 would mislead if it came only from healthy callers, while a refused caller's own
+  // number is unknown.
   if (hides_retries && report.retries == 0) report.retries = kUnknown;
   if (hides_give_ups && report.given_up == 0) report.given_up = kUnknown;
   if (unretried > 0) {
@@ -59,76 +62,79 @@ void AddUpCallers(Report& report) {
   }
 }
 
-void StudyQuotas(Report& report) {
+void SummariseQuotas(Report& report) {
   for (Pool& pool : report.pools) {
-    const CallerStudy& whole = report.Whole(pool);
-    pool.quotas = pool.meters.Study(whole.limiter);
-    // A limit that only the refusals show did not hold for the traffic before they began.
-    for (QuotaStudy& quota : pool.quotas) {
+    const CallerAnalysis& whole = report.Whole(pool);
+    pool.quotas = pool.meters.Summarise(whole.limiter);
+    // After a cut that no response announced, the peak may be from before it. That would show as
+    // more than the inferred limit, so it is capped.
+    for (QuotaUsage& quota : pool.quotas) {
       if (quota.peak > quota.limit && FindOnset(report, whole)) quota.peak = quota.limit;
     }
     if (whole.caller.ratio_known && whole.profile.first != kNoTime) continue;
     // Without the successes and their times, only `remaining` shows what was used.
-    for (QuotaStudy& quota : pool.quotas) {
+    for (QuotaUsage& quota : pool.quotas) {
       if (!CountsTokens(quota.dimension)) quota.peak = quota.needed = kUnknown;
     }
   }
 }
 
-// Then it has another key or model, though it does not log which.
-bool IsToldOtherLimits(const CallerStudy& study, const QuotaStudy& quota) {
+// Whether the caller was never told this quota's limit, but was told another. It then uses a
+// different key or model, although its labels do not say so.
+bool IsToldOtherLimits(const CallerAnalysis& analysis, const QuotaUsage& quota) {
   const auto own =
-      std::ranges::find(study.profile.quotas, quota.dimension, &QuotaHistory::dimension);
-  return own != study.profile.quotas.end() && Known(own->limit) && own->limit != quota.limit &&
+      std::ranges::find(analysis.profile.quotas, quota.dimension, &QuotaHistory::dimension);
+  return own != analysis.profile.quotas.end() && Known(own->limit) && own->limit != quota.limit &&
          std::ranges::count(own->limits.spells, quota.limit, &LimitSpell::limit) == 0;
 }
 
-void NoteBlindCallers(Report& report) {
-  const auto blind = std::count_if(
-      report.callers.begin(), report.callers.end(),
-      [](const CallerStudy& study) { return !study.caller.ratio_known && study.caller.requests; });
-  if (blind == 0) return;
+void NoteCallersThatLogOnlyFailures(Report& report) {
+  const auto count = std::count_if(
+      report.callers.begin(), report.callers.end(), [](const CallerAnalysis& analysis) {
+        return !analysis.caller.ratio_known && analysis.caller.requests;
+      });
+  if (count == 0) return;
   report.notes.push_back(
       Say("{} logged only failures. The total ratio leaves them out, though the totals do not. "
           "Log an `api_request` for every attempt.",
-          Plural(blind, "caller")));
+          Plural(count, "caller")));
 }
 
 }  // namespace
 
-double CallerStudy::Retries() const {
+double CallerAnalysis::Retries() const {
   const bool would_show = profile.numbers_attempts || profile.traceable_refusals > 0;
   return caller.retries > 0 || would_show ? Real(caller.retries) : kUnknown;
 }
 
-double CallerStudy::RetriesPerCall() const {
+double CallerAnalysis::RetriesPerCall() const {
   return caller.ratio_known ? Quotient(Retries(), Real(caller.requests) - Retries()) : kUnknown;
 }
 
-double Report::QuotaUse(const CallerStudy& study, std::string_view dimension) const {
+double Report::QuotaUse(const CallerAnalysis& analysis, std::string_view dimension) const {
   double most = kUnknown;
-  for (const QuotaStudy& quota : pools[study.pool].quotas) {
+  for (const QuotaUsage& quota : pools[analysis.pool].quotas) {
     if (!dimension.empty() && quota.dimension != dimension) continue;
-    if (!IsToldOtherLimits(study, quota)) most = std::fmax(most, quota.peak_use);
-    for (const QuotaStudy& other : quota.others) {
-      if (IsToldOtherLimits(study, quota) && !IsToldOtherLimits(study, other))
+    if (!IsToldOtherLimits(analysis, quota)) most = std::fmax(most, quota.peak_use);
+    for (const QuotaUsage& other : quota.others) {
+      if (IsToldOtherLimits(analysis, quota) && !IsToldOtherLimits(analysis, other))
         most = std::fmax(most, other.peak_use);
     }
   }
   // Lines with no times are not metered.
-  for (const QuotaHistory& quota : study.profile.quotas) {
-    if (study.profile.first == kNoTime && (dimension.empty() || quota.dimension == dimension))
+  for (const QuotaHistory& quota : analysis.profile.quotas) {
+    if (analysis.profile.first == kNoTime && (dimension.empty() || quota.dimension == dimension))
       most = std::fmax(most, quota.most_used);
   }
   return most;
 }
 
-double Report::DailyMean(const CallerStudy& study) const {
-  if (span_seconds() < 3600 || study.profile.first == kNoTime) return kUnknown;
-  return study.profile.series.Sum(kNoTime, Time::max()).all * 86400 / span_seconds();
+double Report::DailyMean(const CallerAnalysis& analysis) const {
+  if (span_seconds() < kSecondsPerHour || analysis.profile.first == kNoTime) return kUnknown;
+  return analysis.profile.series.Sum(kNoTime, Time::max()).all * kSecondsPerDay / span_seconds();
 }
 
-std::vector<ServiceShare> Report::Users(const Pool& pool, const QuotaStudy& quota) const {
+std::vector<ServiceShare> Report::Users(const Pool& pool, const QuotaUsage& quota) const {
   std::vector<ServiceShare> shares;
   for (const size_t index : pool.callers) {
     const Caller& caller = callers[index].caller;
@@ -157,9 +163,9 @@ Report MakeReport(const ReadRequest& request, const AlertOptions& thresholds) {
   report.notes = Caveats(report.coverage);
   AddUpCallers(report);
   InferLimiters(report);
-  StudyQuotas(report);
+  SummariseQuotas(report);
   report.findings = Diagnose(report);
-  NoteBlindCallers(report);
+  NoteCallersThatLogOnlyFailures(report);
   return report;
 }
 

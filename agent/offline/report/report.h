@@ -8,29 +8,35 @@
 
 namespace throttlewatch {
 
-// One caller, or all of a pool's as if they were one.
-struct CallerStudy {
+// No pattern is looked for in fewer refusals than this. It is a judgement: a handful of refusals
+// falls into some pattern by chance, and seldom needs fixing.
+inline constexpr int kFewestRefusalsForAPattern = 10;
+
+// All that the report knows about one caller: its counts, its traffic over time, and what was
+// inferred from them. A pool with several callers has one too, for their combined traffic.
+struct CallerAnalysis {
   // Each is kUnknown where the log cannot tell.
   double Retries() const;
   double RetriesPerCall() const;
 
   Caller caller;
   Profile profile;
-  std::vector<TimedAttempt> attempts;  // the excerpt, if it was refused
-  size_t pool = 0;                     // in Report::pools
+  std::vector<TimedAttempt> attempts;  // from the profile's Excerpt; empty if never refused
+  size_t pool = 0;                     // an index into Report::pools
   LimiterFit limiter;
-  bool limiter_is_pools = false;  // then its safe pace is this caller's share
+  // Whether `limiter` was inferred for the whole pool. Its safe pace is then this caller's share.
+  bool limiter_is_pools = false;
   double given_up = kUnknown;
 };
 
 // The callers that spend the same quotas: all that have one `provider`, `model` and `key_id`. A
 // caller with none of those labels is a pool by itself.
 struct Pool {
-  Row name;                             // those labels alone, or else its only caller's
-  std::vector<size_t> callers;          // in Report::callers, the most refused first
-  std::optional<CallerStudy> together;  // if it has several
+  Row name;                                // just those labels, or the row of its only caller
+  std::vector<size_t> callers;             // indexes into Report::callers, the most refused first
+  std::optional<CallerAnalysis> together;  // their combined traffic, if there are several
   QuotaMeters meters;
-  std::vector<QuotaStudy> quotas;
+  std::vector<QuotaUsage> quotas;
 };
 
 // How much of something is one service's.
@@ -39,10 +45,13 @@ struct ServiceShare {
   double amount = 0;
 };
 
-// A cache or a queue.
-struct GaugeStudy {
+// A cache's hits or a queue's depth, over time.
+struct GaugeHistory {
+  // Fewer than a caller's, because the search for a fall in the hit ratio tries every pair of bins.
+  static constexpr size_t kMostBins = 128;
+
   Row row;
-  Series series{128};
+  Series series{kMostBins};
 };
 
 enum class Severity : uint8_t { kCritical, kWarning };
@@ -61,23 +70,26 @@ struct Finding {
   std::string evidence;
   std::string advice;
   std::vector<std::pair<std::string_view, double>> figures;  // the evidence, for programs
-  std::vector<ServiceShare> paces;  // a second, where the advice shares out a limit
-  Series series{1};                 // to draw
+  std::vector<ServiceShare> paces;  // per second, if the advice divides a limit among services
+  Series series{1};                 // the subject's, for its chart
   bool ratio_known = true;          // of that series
 };
 
 struct Report {
+  // There is only one timeline, so it can be much finer than each caller's series.
+  static constexpr size_t kMostTimelineBins = 2048;
+
   double span_seconds() const { return Seconds(coverage.last - coverage.first); }
   // Requests a day; kUnknown if the logs span less than an hour.
-  double DailyMean(const CallerStudy& study) const;
-  // The most of any of its pool's quotas that was used, or of the one with this dimension.
-  double QuotaUse(const CallerStudy& study, std::string_view dimension = {}) const;
-  // The study of all the pool's traffic.
-  const CallerStudy& Whole(const Pool& pool) const {
+  double DailyMean(const CallerAnalysis& analysis) const;
+  // The peak use of the caller's fullest quota, from 0 to 1. A `dimension` selects one quota.
+  double QuotaUse(const CallerAnalysis& analysis, std::string_view dimension = {}) const;
+  // The analysis of all the pool's traffic.
+  const CallerAnalysis& Whole(const Pool& pool) const {
     return pool.together ? *pool.together : callers[pool.callers.front()];
   }
   // Who used how much of a quota, the largest first.
-  std::vector<ServiceShare> Users(const Pool& pool, const QuotaStudy& quota) const;
+  std::vector<ServiceShare> Users(const Pool& pool, const QuotaUsage& quota) const;
 
   AlertOptions thresholds;
   Coverage coverage;
@@ -88,11 +100,11 @@ struct Report {
   uint64_t out_of_credit = 0;
   uint64_t early_retries = 0;
   double ratio = kUnknown;  // over the callers whose ratio is known
-  Series timeline{2048};
-  std::vector<CallerStudy> callers;  // the most refused first
-  std::vector<Pool> pools;           // in the order of their first callers
-  std::vector<GaugeStudy> caches;
-  std::vector<GaugeStudy> queues;
+  Series timeline{kMostTimelineBins};
+  std::vector<CallerAnalysis> callers;  // the most refused first
+  std::vector<Pool> pools;              // in the order of their first callers
+  std::vector<GaugeHistory> caches;
+  std::vector<GaugeHistory> queues;
   std::vector<Finding> findings;  // the worst first
   std::vector<std::string> notes;
 };

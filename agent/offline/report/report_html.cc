@@ -10,11 +10,12 @@ namespace {
 using PageData = kainjow::mustache::data;
 using PageObject = kainjow::mustache::object;
 
+// The most that the page shows of each, to keep it small. Findings and limiters have a chart each.
 constexpr size_t kHtmlFindings = 50;
 constexpr size_t kHtmlLimiters = 20;
 constexpr size_t kHtmlQuotas = 50;
 constexpr size_t kHtmlCallers = 500;
-// As in report.css.
+// How many findings and limiters are printed in full on paper. report.css has the same number.
 constexpr size_t kPrintedInFull = 3;
 
 constexpr const char* kStyle =
@@ -40,13 +41,15 @@ PageData More(size_t count, size_t shown) {
                        : PageData(false);
 }
 
-// The first two tiles divide to the third, so callers that log only failures have one of their own.
+// The totals at the top of the page. A reader expects refusals divided by requests to give the
+// ratio beside them, so callers that log only failures are left out of those and get a separate
+// tile.
 PageData Tiles(const Report& report) {
   uint64_t requests = 0;
   uint64_t refused = 0;
-  for (const CallerStudy& study : report.callers) {
-    requests += study.caller.ratio_known ? study.caller.requests : 0;
-    refused += study.caller.ratio_known ? study.caller.rate_limited : 0;
+  for (const CallerAnalysis& analysis : report.callers) {
+    requests += analysis.caller.ratio_known ? analysis.caller.requests : 0;
+    refused += analysis.caller.ratio_known ? analysis.caller.rate_limited : 0;
   }
   PageData tiles = EmptyList();
   const auto add = [&tiles](const std::string& value, const std::string& name, const char* tone) {
@@ -101,8 +104,8 @@ PageData Findings(const Report& report, const Charts& charts) {
 PageData Timeline(const Report& report, const Charts& charts) {
   std::vector<const Series*> known;
   std::vector<const Series*> unknown;
-  for (const CallerStudy& study : report.callers) {
-    (study.caller.ratio_known ? known : unknown).push_back(&study.profile.series);
+  for (const CallerAnalysis& analysis : report.callers) {
+    (analysis.caller.ratio_known ? known : unknown).push_back(&analysis.profile.series);
   }
   if (unknown.empty()) known = {&report.timeline};  // which is finer
   PageData drawn = EmptyList();
@@ -112,14 +115,14 @@ PageData Timeline(const Report& report, const Charts& charts) {
   return drawn.is_empty_list() ? PageData(false) : PageData(PageObject{{"charts", drawn}});
 }
 
-PageData Limiters(std::span<const CallerStudy* const> studies, const Charts& charts) {
+PageData Limiters(std::span<const CallerAnalysis* const> analyses, const Charts& charts) {
   PageData list = EmptyList();
-  for (const CallerStudy* study : studies.first(std::min(studies.size(), kHtmlLimiters))) {
+  for (const CallerAnalysis* analysis : analyses.first(std::min(analyses.size(), kHtmlLimiters))) {
     PageData drawn = EmptyList();
-    charts.Add({&study->profile.series}, PlotOfRequests(study->caller.ratio_known), drawn);
-    list.push_back(PageObject{{"title", Printable(RowName(study->caller))},
-                              {"kind", LimiterWords(study->limiter)},
-                              {"evidence", Printable(study->limiter.evidence)},
+    charts.Add({&analysis->profile.series}, PlotOfRequests(analysis->caller.ratio_known), drawn);
+    list.push_back(PageObject{{"title", Printable(RowName(analysis->caller))},
+                              {"kind", LimiterWords(analysis->limiter)},
+                              {"evidence", Printable(analysis->limiter.evidence)},
                               {"charts", drawn}});
   }
   return list;
@@ -152,7 +155,7 @@ PageData Partial(const char* text) {
 
 std::string ReportHtml(const Report& report) {
   const Charts charts(report);
-  const std::vector<const CallerStudy*> limiters = StudiesWithLimiters(report);
+  const std::vector<const CallerAnalysis*> limiters = CallersWithLimiters(report);
   size_t quota_count = 0;
   const std::vector<Cells> quotas = QuotaRows(report, kHtmlQuotas, quota_count);
   PageData notes = EmptyList();

@@ -6,6 +6,7 @@
 namespace throttlewatch {
 namespace {
 
+// Enough to draw a chart from: an hour in steps of 10 seconds, or six hours in minutes.
 constexpr size_t kJsonTimelineBins = 360;
 
 Json TotalsJson(const Report& report) {
@@ -41,36 +42,36 @@ Json LimiterJson(const LimiterFit& fit) {
   return json;
 }
 
-Json CallerJson(const Report& report, const CallerStudy& study) {
-  const Caller& caller = study.caller;
-  const Profile& profile = study.profile;
+Json CallerJson(const Report& report, const CallerAnalysis& analysis) {
+  const Caller& caller = analysis.caller;
+  const Profile& profile = analysis.profile;
   const bool timed = profile.first != kNoTime;
   Json json = JsonRow(caller);
   json["requests"] = caller.requests;
   json["rate_limited"] = caller.rate_limited;
-  json["ratio"] = JsonNumber(study.caller.RefusalRatio());
+  json["ratio"] = JsonNumber(analysis.caller.RefusalRatio());
   json["retries"] = caller.retries;
-  json["retries_known"] = Known(study.Retries());
+  json["retries_known"] = Known(analysis.Retries());
   json["early_retries"] = caller.early_retries;
-  json["retries_exhausted"] = JsonNumber(study.given_up);
+  json["retries_exhausted"] = JsonNumber(analysis.given_up);
   json["out_of_credit"] = caller.out_of_credit;
   json["tokens"] = JsonNumber(caller.tokens > 0 ? caller.tokens : kUnknown);
-  json["retries_per_call"] = JsonNumber(study.RetriesPerCall());
-  json["daily_mean"] = JsonNumber(report.DailyMean(study));
+  json["retries_per_call"] = JsonNumber(analysis.RetriesPerCall());
+  json["daily_mean"] = JsonNumber(report.DailyMean(analysis));
   json["peak_hour"] = JsonTime(profile.peak_hour.at());
   json["peak_hour_requests"] = JsonNumber(timed ? profile.peak_hour.most() : kUnknown);
   json["peak_per_second"] = JsonNumber(timed ? profile.peak_second.most() : kUnknown);
-  json["quota_use"] = JsonNumber(report.QuotaUse(study));
+  json["quota_use"] = JsonNumber(report.QuotaUse(analysis));
   json["told_to_wait_seconds"] = JsonNumber(caller.retry_after.sum);
   Json quotas = Json::array();
   for (const QuotaHistory& quota : profile.quotas) {
     Json& one = quotas.emplace_back();
     one["dimension"] = quota.dimension;
     one["limit"] = JsonNumber(quota.limit);
-    one["use"] = JsonNumber(report.QuotaUse(study, quota.dimension));
+    one["use"] = JsonNumber(report.QuotaUse(analysis, quota.dimension));
   }
   json["quotas"] = std::move(quotas);
-  json["limiter"] = LimiterJson(study.limiter);
+  json["limiter"] = LimiterJson(analysis.limiter);
   return json;
 }
 
@@ -81,7 +82,7 @@ Json SharesJson(const std::vector<ServiceShare>& shares, const char* key) {
   return json;
 }
 
-Json QuotaJson(const Report& report, const Pool& pool, const QuotaStudy& quota) {
+Json QuotaJson(const Report& report, const Pool& pool, const QuotaUsage& quota) {
   const auto text_or_null = [](std::string_view text) {
     return text.empty() ? Json() : Json(text);
   };
@@ -99,7 +100,7 @@ Json QuotaJson(const Report& report, const Pool& pool, const QuotaStudy& quota) 
   json["needed"] = JsonNumber(quota.needed);
   json["rate_limited"] = JsonNumber(quota.refused);
   json["other_limits"] = Json::array();
-  for (const QuotaStudy& other : quota.others)
+  for (const QuotaUsage& other : quota.others)
     json["other_limits"].push_back(QuotaJson(report, pool, other));
   json["users"] = SharesJson(report.Users(pool, quota), "used");
   json["limiter"] =
@@ -151,14 +152,14 @@ std::string ReportJson(const Report& report) {
   for (const Finding& finding : report.findings) json["findings"].push_back(FindingJson(finding));
   json["quotas"] = Json::array();
   for (const Pool& pool : report.pools) {
-    for (const QuotaStudy& quota : pool.quotas) {
+    for (const QuotaUsage& quota : pool.quotas) {
       if (pool.name.name.empty() || Known(quota.limit) || CountsTokens(quota.dimension))
         json["quotas"].push_back(QuotaJson(report, pool, quota));
     }
   }
   json["callers"] = Json::array();
-  for (const CallerStudy& study : report.callers) {
-    json["callers"].push_back(CallerJson(report, study));
+  for (const CallerAnalysis& analysis : report.callers) {
+    json["callers"].push_back(CallerJson(report, analysis));
   }
   json["timeline"] = TimelineJson(report);
   json["notes"] = report.notes;

@@ -6,6 +6,7 @@
 namespace throttlewatch {
 namespace {
 
+// The most that the text shows of each, to keep it to a few screens. --json has everything.
 constexpr size_t kTextFindings = 10;
 constexpr size_t kTextTimelineRows = 24;
 constexpr size_t kTextCallers = 20;
@@ -29,8 +30,10 @@ std::string TotalsText(const Report& report) {
 std::string FindingsText(const Report& report) {
   if (report.findings.empty()) return "\n" + Wrap("", NothingFound(report));
   std::string text = "\nFindings, worst first\n";
-  // In a wide outage, one kind of finding must not crowd out the others.
-  const size_t most_of_a_kind = report.findings.size() > kTextFindings ? 2 : kTextFindings;
+  // In a wide outage, one kind of finding must not crowd out the others. Two show that it repeats.
+  constexpr size_t kMostOfAKindWhenCrowded = 2;
+  const size_t most_of_a_kind =
+      report.findings.size() > kTextFindings ? kMostOfAKindWhenCrowded : kTextFindings;
   std::map<std::string_view, size_t> seen;
   size_t shown = 0;
   for (const Finding& finding : report.findings) {
@@ -68,18 +71,19 @@ std::string QuotasText(const Report& report) {
 }
 
 std::string LimitersText(const Report& report) {
-  const std::vector<const CallerStudy*> studies = StudiesWithLimiters(report);
+  const std::vector<const CallerAnalysis*> analyses = CallersWithLimiters(report);
   std::string text;
-  for (const CallerStudy* study :
-       std::span(studies).first(std::min(studies.size(), kTextLimiters))) {
-    text += Say("  {}: {}\n", Printable(RowName(study->caller)), LimiterWords(study->limiter));
-    text += Wrap("    ", study->limiter.evidence);
+  for (const CallerAnalysis* analysis :
+       std::span(analyses).first(std::min(analyses.size(), kTextLimiters))) {
+    text +=
+        Say("  {}: {}\n", Printable(RowName(analysis->caller)), LimiterWords(analysis->limiter));
+    text += Wrap("    ", analysis->limiter.evidence);
   }
-  return studies.empty() ? "" : "\nLimiters\n" + text + MoreInJson(studies.size(), kTextLimiters);
+  return analyses.empty() ? "" : "\nLimiters\n" + text + MoreInJson(analyses.size(), kTextLimiters);
 }
 
 std::string TimelineBar(const Bin& bin, double most) {
-  constexpr double kWidth = 40;
+  constexpr double kWidth = 40;  // characters, which leaves room for the other columns
   const auto cells = [&](double count) {
     return static_cast<size_t>(count > 0 ? std::max(1.0, std::round(count / most * kWidth)) : 0);
   };

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 
+#include "offline/inference/time_units.h"
+
 namespace throttlewatch {
 namespace {
 
-// In seconds. Each divides the next, and past the last they double.
+// In seconds. Each divides the next, so that bins merge without being split. Beyond the last, the
+// width doubles.
 constexpr auto kBinWidths = std::to_array<int64_t>(
-    {1, 5, 10, 30, 60, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 24 * 3600});
+    {1, 5, 10, 30, kSecondsPerMinute, 5 * kSecondsPerMinute, 10 * kSecondsPerMinute,
+     30 * kSecondsPerMinute, kSecondsPerHour, 3 * kSecondsPerHour, 6 * kSecondsPerHour,
+     12 * kSecondsPerHour, kSecondsPerDay});
 
 Time StartOfBin(Time at, Duration step) { return at - at.time_since_epoch() % step; }
 

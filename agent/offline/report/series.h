@@ -9,6 +9,8 @@
 
 namespace throttlewatch {
 
+// One interval of a series. `all` and `some` are a whole and a part of it, as in Share. What they
+// count depends on whether the series is a caller's, a cache's or a queue's, in that order below.
 struct Bin {
   Time start = kNoTime;
   double all = 0;   // requests, look-ups or readings of a queue
@@ -22,9 +24,13 @@ struct Bin {
 
 class Series {
  public:
-  explicit Series(size_t most_bins = 256) : most_bins_(most_bins) {}
+  // The default is for callers, of which there may be thousands. It is a little more than a chart
+  // draws.
+  static constexpr size_t kDefaultMostBins = 256;
 
-  // Valid until the next call.
+  explicit Series(size_t most_bins = kDefaultMostBins) : most_bins_(most_bins) {}
+
+  // The bin that holds `at`, which is made if need be. The reference is valid until the next call.
   Bin& At(Time at) {
     if (bins_.empty() || at < bins_.back().start || at >= bins_.back().start + step_) {
       return Find(at);
@@ -50,7 +56,7 @@ class Series {
   std::vector<Bin> bins_;  // by time
 };
 
-// The busiest whole second or hour. A line may be a few of them late.
+// Finds the busiest second or hour of the clock.
 template <typename Unit>
 class Peak {
  public:
@@ -72,9 +78,12 @@ class Peak {
   Time at() const { return std::chrono::floor<Unit>(at_); }
 
  private:
+  // Lines are not quite in order of time, so the counts of this many recent units are kept open.
+  static constexpr size_t kOpenUnits = 8;
+
   double most_ = 0;
   Time at_ = kNoTime;
-  std::array<std::pair<uint64_t, double>, 8> recent_{};
+  std::array<std::pair<uint64_t, double>, kOpenUnits> recent_{};
 };
 
 }  // namespace throttlewatch

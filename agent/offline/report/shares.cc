@@ -6,16 +6,16 @@ namespace throttlewatch {
 namespace {
 
 // Divides `total` among the services, in proportion to their calls or their tokens.
-std::vector<ServiceShare> ShareOut(double total, const Studies& callers, bool by_tokens) {
-  by_tokens = by_tokens && std::ranges::all_of(callers, [](const CallerStudy* study) {
-                return study->caller.tokens > 0;
+std::vector<ServiceShare> ShareOut(double total, const CallerList& callers, bool by_tokens) {
+  by_tokens = by_tokens && std::ranges::all_of(callers, [](const CallerAnalysis* analysis) {
+                return analysis->caller.tokens > 0;
               });
   std::vector<ServiceShare> shares;
   double sum = 0;
-  for (const CallerStudy* study : callers) {
+  for (const CallerAnalysis* analysis : callers) {
     sum += shares
-               .emplace_back(ServiceShare{study->caller.service,
-                                          by_tokens ? study->caller.tokens : Calls(*study)})
+               .emplace_back(ServiceShare{analysis->caller.service,
+                                          by_tokens ? analysis->caller.tokens : Calls(*analysis)})
                .amount;
   }
   for (ServiceShare& share : shares) share.amount *= total / sum;
@@ -24,9 +24,9 @@ std::vector<ServiceShare> ShareOut(double total, const Studies& callers, bool by
 
 }  // namespace
 
-void AdviseShares(Finding& finding, const Studies& callers, double total, double window_seconds,
+void AdviseShares(Finding& finding, const CallerList& callers, double total, double window_seconds,
                   const std::string& dimension) {
-  constexpr size_t kMostListed = 10;
+  constexpr size_t kMostListed = 10;  // keeps the sentence readable; `paces` has them all
   const std::vector<ServiceShare> shares = ShareOut(total, callers, CountsTokens(dimension));
   std::vector<std::string> parts;
   for (const ServiceShare& share : shares) {

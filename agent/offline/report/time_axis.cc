@@ -2,20 +2,28 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
+
+#include "offline/inference/time_units.h"
 
 namespace throttlewatch {
 namespace {
 
+// These are matters of appearance. With more bars than this, each is too thin to see or point at.
 constexpr size_t kMostBars = 180;
 // A silence is cut short if it is longer than this many bars, and is one of the few longest.
 constexpr int kLongestSilenceInBars = 60;
 constexpr size_t kMostCuts = 3;
+// In percent of the width: room for the label of a silence, and for that of a tick.
 constexpr double kWidthOfCut = 8;
 constexpr double kLeastPlacesBetweenTicks = 19;
 
 Duration RoundSpanOfAtLeast(double seconds) {
   constexpr auto kRoundSeconds = std::to_array<int64_t>(
-      {1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400});
+      {1, 2, 5, 10, 15, 30, kSecondsPerMinute, 2 * kSecondsPerMinute, 5 * kSecondsPerMinute,
+       10 * kSecondsPerMinute, 15 * kSecondsPerMinute, 30 * kSecondsPerMinute, kSecondsPerHour,
+       2 * kSecondsPerHour, 3 * kSecondsPerHour, 6 * kSecondsPerHour, 12 * kSecondsPerHour,
+       kSecondsPerDay});
   const auto* found = std::ranges::find_if(
       kRoundSeconds, [seconds](int64_t round) { return static_cast<double>(round) >= seconds; });
   if (found != kRoundSeconds.end()) return std::chrono::seconds(*found);
@@ -32,6 +40,7 @@ TimeAxis::TimeAxis(const std::vector<const Series*>& series) {
     for (const Bin& bin : coarse.bins()) bins.push_back({bin.start, bin.start + coarse.step()});
     if (!coarse.bins().empty()) finest = std::min(finest, coarse.step());
   }
+  assert(!bins.empty());
   std::ranges::sort(bins, {}, &Stretch::from);
   const auto join_across = [&](Duration longest_silence) {
     stretches_ = {bins.front()};
@@ -46,7 +55,8 @@ TimeAxis::TimeAxis(const std::vector<const Series*>& series) {
 
   double seconds = 0;
   for (const Stretch& stretch : stretches_) seconds += Seconds(stretch.to - stretch.from);
-  places_in_second_ = (100 - kWidthOfCut * static_cast<double>(stretches_.size() - 1)) / seconds;
+  places_in_second_ =
+      (kWholeChart - kWidthOfCut * static_cast<double>(stretches_.size() - 1)) / seconds;
   double place = 0;
   for (Stretch& stretch : stretches_) {
     stretch.place = place;

@@ -1,5 +1,5 @@
-// The one range of time that all of a report's charts share, with its long silences cut short.
-// Places are in percent of a chart's width. Pure functions.
+// The one range of time that all of a report's charts share, with its long silences cut short. A
+// "place" is a position on it, in percent of a chart's width. Pure functions.
 #pragma once
 
 #include <vector>
@@ -8,9 +8,12 @@
 
 namespace throttlewatch {
 
+// A chart's whole width or height, in the percent that its coordinates use.
+inline constexpr double kWholeChart = 100;
+
 class TimeAxis {
  public:
-  // A stretch with something in it.
+  // A stretch of time that is drawn, between the silences that are not.
   struct Stretch {
     Time from;
     Time to;

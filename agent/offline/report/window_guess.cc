@@ -7,14 +7,22 @@
 namespace throttlewatch {
 namespace {
 
-constexpr double kMinute = 60;
+// Each reading is tried against every usual window. This many settle the answer, so the rest of a
+// long log is spared that cost.
 constexpr uint32_t kMostReadingsTried = 2000;
+// A bucket's window must fit this share of the readings. It is a judgement, which allows for
+// responses that were delayed or logged out of order.
 constexpr double kLeastShareThatFits = 0.8;
-// The usual windows differ by more than this.
+// How far a `reset` may be from what a window predicts, as a share of that. The usual windows
+// differ from each other by more than this.
 constexpr double kTolerance = 0.15;
 
-constexpr auto kWindowsInNames = std::to_array<std::pair<std::string_view, double>>(
-    {{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86400}, {"daily", 86400}});
+constexpr auto kWindowsInNames =
+    std::to_array<std::pair<std::string_view, double>>({{"second", 1},
+                                                        {"minute", kSecondsPerMinute},
+                                                        {"hour", kSecondsPerHour},
+                                                        {"day", kSecondsPerDay},
+                                                        {"daily", kSecondsPerDay}});
 
 }  // namespace
 
@@ -37,9 +45,10 @@ void WindowGuess::Read(const QuotaReading& reading, Time at) {
   }
 }
 
-// Whole seconds may fit several windows. Of those, a minute is the likeliest, and then the
-// shortest.
+// The window in which a bucket would refill, if the readings fit one. Resets in whole seconds may
+// fit several. A minute is then preferred, as the commonest, and otherwise the shortest.
 double WindowGuess::BucketWindow() const {
+  // Windows whose counts are this close are tied, so that one or two odd readings do not decide.
   constexpr double kNearlyAsMany = 0.98;
   const uint32_t most = *std::ranges::max_element(fits_);
   if (most == 0 || most < kLeastShareThatFits * readings_) return kUnknown;
@@ -47,7 +56,7 @@ double WindowGuess::BucketWindow() const {
   for (size_t i = 0; i < fits_.size(); ++i) {
     const auto seconds = static_cast<double>(kUsualWindowSeconds[i]);
     const bool can_be = seconds + 1 >= longest_reset_ && fits_[i] >= kNearlyAsMany * most;
-    if (can_be && (!Known(window) || seconds == kMinute)) window = seconds;
+    if (can_be && (!Known(window) || seconds == kSecondsPerMinute)) window = seconds;
   }
   return window;
 }
@@ -59,17 +68,19 @@ double WindowGuess::Guess(std::string_view dimension) const {
   }
   if (const double window = BucketWindow(); Known(window)) return window;
   if (longest_reset_ < 1 - kTolerance) return kUnknown;
+  // Otherwise it is the shortest usual window that no reset exceeded. A reset may be over by a
+  // second of rounding and by some difference between the two clocks.
+  constexpr double kLargestExcessSeconds = 1.5;
   for (const int64_t seconds : kUsualWindowSeconds) {
-    // Two clocks, and a rounding, may each add a little to a reset.
     const auto window = static_cast<double>(seconds);
-    if (window + std::min(window / 2, 1.5) >= longest_reset_) return window;
+    if (window + std::min(window / 2, kLargestExcessSeconds) >= longest_reset_) return window;
   }
   return kUnknown;
 }
 
 // The providers of language models count their requests and tokens by the minute.
 double UsualWindow(std::string_view dimension) {
-  return dimension == "requests" || dimension.ends_with("tokens") ? kMinute : kUnknown;
+  return dimension == "requests" || dimension.ends_with("tokens") ? kSecondsPerMinute : kUnknown;
 }
 
 }  // namespace throttlewatch

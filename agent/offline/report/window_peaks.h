@@ -1,5 +1,6 @@
-// The most that was used in any one window, for each length of window that providers use. A quota's
-// own window is known only once its log has been read. One thread; fixed size.
+// Records the most that was used in any one window, for every length of window that providers use.
+// All lengths are tracked because a quota's own is known only once the whole log has been read. One
+// thread; fixed size.
 #pragma once
 
 #include <algorithm>
@@ -7,11 +8,14 @@
 #include <cstdint>
 
 #include "common/time.h"
+#include "offline/inference/time_units.h"
 
 namespace throttlewatch {
 
 inline constexpr auto kUsualWindowSeconds = std::to_array<int64_t>(
-    {1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 6 * 3600, 24 * 3600});
+    {1, 2, 5, 10, 15, 20, 30, kSecondsPerMinute, 2 * kSecondsPerMinute, 5 * kSecondsPerMinute,
+     10 * kSecondsPerMinute, 15 * kSecondsPerMinute, 30 * kSecondsPerMinute, kSecondsPerHour,
+     6 * kSecondsPerHour, kSecondsPerDay});
 
 // In requests or in tokens.
 struct Usage {
@@ -29,13 +33,15 @@ class WindowPeaks {
     total_.wanted += usage.wanted;
   }
 
-  // For a window of an unusual length, it is that of the nearest, in proportion.
+  // For a length that is not tracked, it scales the peak of the nearest one that is.
   Usage Peak(double window_seconds) const;
 
  private:
-  // Windows slide by a second, a minute or an hour: the finest of these that this many steps span.
+  // A window slides by the finest step of which it is at most kSteps. So windows of up to a minute
+  // slide by a second, those of up to an hour by a minute, and longer ones by an hour.
   static constexpr int64_t kSteps = 60;
-  static constexpr std::array<int64_t, 3> kStepSeconds = {1, 60, 3600};
+  static constexpr auto kStepSeconds =
+      std::to_array<int64_t>({1, kSecondsPerMinute, kSecondsPerHour});
 
   void MoveTo(int64_t second);
 

@@ -84,14 +84,14 @@ TEST_F(Merge, TheInventoryHasMeansPeaksAndWaits) {
     log += Attempt(9000.5, 429, R"(,"attempt":2,"retry_after":3,"limit":10,"remaining":1)");
   }
   const Report report = ReportOn(log + Attempt(43200));
-  const CallerStudy& study = report.callers.at(0);
-  EXPECT_DOUBLE_EQ(report.DailyMean(study), 218);
-  EXPECT_EQ(study.profile.peak_hour.most(), 107);
-  EXPECT_EQ(study.profile.peak_hour.at(), At(7200));
-  EXPECT_EQ(study.profile.peak_second.most(), 7);
-  EXPECT_DOUBLE_EQ(study.RetriesPerCall(), 7.0 / 102);
-  EXPECT_DOUBLE_EQ(report.QuotaUse(study), 0.9);
-  EXPECT_EQ(study.caller.retry_after.sum, 21);
+  const CallerAnalysis& analysis = report.callers.at(0);
+  EXPECT_DOUBLE_EQ(report.DailyMean(analysis), 218);
+  EXPECT_EQ(analysis.profile.peak_hour.most(), 107);
+  EXPECT_EQ(analysis.profile.peak_hour.at(), At(7200));
+  EXPECT_EQ(analysis.profile.peak_second.most(), 7);
+  EXPECT_DOUBLE_EQ(analysis.RetriesPerCall(), 7.0 / 102);
+  EXPECT_DOUBLE_EQ(report.QuotaUse(analysis), 0.9);
+  EXPECT_EQ(analysis.caller.retry_after.sum, 21);
 }
 
 TEST_F(Merge, CallersPastTheLimitAreFoldedAndNoneIsEvicted) {

@@ -73,7 +73,7 @@ TEST_F(Quotas, ALimiterIsInferredFromAllWhoShareItsKey) {
   EXPECT_EQ(fit.kind, LimiterKind::kFixedWindow);
   EXPECT_NEAR(report.pools[0].quotas.at(0).limit, 50, 2);
   double paces = 0;
-  for (const CallerStudy& study : report.callers) paces += study.limiter.safe_per_second;
+  for (const CallerAnalysis& analysis : report.callers) paces += analysis.limiter.safe_per_second;
   EXPECT_NEAR(paces, fit.safe_per_second, 1e-9);
 }
 
@@ -88,7 +88,7 @@ TEST_F(Quotas, TokensAreCountedAndBlamedWhenTheyRunOut) {
             "}" + (refused ? "" : Member("tokens", 1000)));
   }
   const Report report = ReportOn(log);
-  const QuotaStudy& tokens = report.pools.at(0).quotas.at(1);
+  const QuotaUsage& tokens = report.pools.at(0).quotas.at(1);
   EXPECT_EQ(tokens.peak, 30000);
   EXPECT_EQ(tokens.needed, 60000);
   EXPECT_EQ(tokens.refused, 150);

@@ -1,4 +1,5 @@
-// How spans from a millisecond to 17 minutes are spread, to within 4%. Plain data of fixed size.
+// A histogram of delays from a millisecond to 17 minutes. Each bucket is 9% wider than the one
+// before, so its middle is within about 4% of any delay in it. Plain data of fixed size.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 
 namespace throttlewatch {
 
-class Spread {
+class DelayHistogram {
  public:
   struct Cluster {
     double seconds = kUnknown;
@@ -22,7 +23,7 @@ class Spread {
     total_ += count;
   }
 
-  void Add(const Spread& other) {
+  void Add(const DelayHistogram& other) {
     for (size_t i = 0; i < kSize; ++i) counts_[i] += other.counts_[i];
     total_ += other.total_;
   }
@@ -38,7 +39,7 @@ class Spread {
     return kUnknown;
   }
 
-  // The most that lie within about a tenth of one value.
+  // The two neighbouring buckets that hold the most, which is the commonest delay give or take 9%.
   Cluster Densest() const {
     Cluster best;
     for (size_t i = 0; i + 1 < kSize; ++i) {
@@ -50,8 +51,11 @@ class Spread {
 
  private:
   static constexpr double kLeastSeconds = 0.001;
+  // An octave is a doubling. Eight buckets in each are narrow enough to tell a constant delay from
+  // one with jitter, and 20 octaves reach beyond any usual backoff.
   static constexpr size_t kPerOctave = 8;
-  static constexpr size_t kSize = 20 * kPerOctave;
+  static constexpr size_t kOctaves = 20;
+  static constexpr size_t kSize = kOctaves * kPerOctave;
 
   static double Middle(size_t i) {
     return kLeastSeconds * std::exp2((static_cast<double>(i) + 0.5) / kPerOctave);
