@@ -164,7 +164,7 @@ std::string YamlValue::FileContents() const {
   const std::string bytes = As([&](const std::string&) { return ReadSettingsFile(path); });
   const std::string_view text = Trim(std::string_view(bytes).substr(
       bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
-  if (text.empty() || Contains(text, "\n"))
+  if (text.empty() || text.find_first_of("\r\n") != std::string_view::npos)
     Fail(fmt::format("{} must hold exactly one line", path));
   return std::string(text);
 }

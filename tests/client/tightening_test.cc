@@ -39,15 +39,7 @@ struct Bounds {
 
 // Fewer runs cannot test a bound on 99 runs in 100, and their median varies by more than the
 // margin.
-constexpr uint64_t kSeedsToCheckBounds = 100;
-
-// An unoptimised build, such as the sanitizers', would take minutes to compute the same figures. It
-// runs a few seeds to exercise the code, and reports the tests as skipped.
-#ifdef NDEBUG
-constexpr uint64_t kDefaultSeeds = kSeedsToCheckBounds;
-#else
-constexpr uint64_t kDefaultSeeds = 4;
-#endif
+constexpr uint64_t kFewestSeeds = 100;
 
 constexpr auto kLimiters = std::to_array<std::pair<LimiterKind, std::string_view>>({
     {LimiterKind::kFixedWindow, "fixed window"},
@@ -86,13 +78,11 @@ uint64_t NumberFromEnvironment(const char* name, uint64_t fallback) {
   return text != nullptr ? std::stoull(text) : fallback;
 }
 
-uint64_t SeedCount() { return NumberFromEnvironment("THROTTLEWATCH_SEEDS", kDefaultSeeds); }
-
 // Runs one scenario on every seed, prints its figures and checks them.
 void ExpectScenarioWithin(Scenario scenario, std::string_view limiter_name, const Bounds& bounds) {
   const uint64_t first_seed = NumberFromEnvironment("THROTTLEWATCH_FIRST_SEED", 10'000);
-  const uint64_t seeds = SeedCount();
-  ASSERT_GT(seeds, 0);
+  const uint64_t seeds = NumberFromEnvironment("THROTTLEWATCH_SEEDS", kFewestSeeds);
+  ASSERT_GE(seeds, kFewestSeeds);
   std::vector<double> refused;
   std::vector<double> used;
   uint64_t outside = 0;
@@ -114,7 +104,6 @@ void ExpectScenarioWithin(Scenario scenario, std::string_view limiter_name, cons
       scenario.limit, scenario.window_seconds, limiter_name, median.refused, refused.back(),
       median.used, used.front(), outside, seeds);
   fmt::print("{}\n", figures);
-  if (seeds < kSeedsToCheckBounds) return;
   EXPECT_LE(median.refused, bounds.median.refused) << figures;
   EXPECT_GE(median.used, bounds.median.used) << figures;
   EXPECT_LE(outside, seeds / 100) << figures;
@@ -127,7 +116,6 @@ void ExpectWithin(const std::vector<Scenario>& scenarios, const Bounds& bounds) 
       ExpectScenarioWithin(scenario, name, bounds);
     }
   }
-  if (SeedCount() < kSeedsToCheckBounds) GTEST_SKIP() << "too few seeds to check the bounds";
 }
 
 TEST(ClientTightening, LongWindowsWithRemainingStayWithinTheDocumentedBounds) {
