@@ -175,8 +175,7 @@ InputTotals Ingest::CurrentTotals() {
   return totals;
 }
 
-Ingest::ChangeCounts Ingest::CurrentChanges() {
-  const InputTotals totals = CurrentTotals();
+Ingest::ChangeCounts Ingest::CurrentChanges(const InputTotals& totals) {
   ChangeCounts changes{.tally = pipeline_.tally().revision(),
                        .files = tailer_->revision(),
                        .gaps = totals.gaps,
@@ -190,10 +189,10 @@ Ingest::ChangeCounts Ingest::CurrentChanges() {
   return changes;
 }
 
-bool Ingest::Holds(SaveIf condition) {
+bool Ingest::IsMet(SaveIf condition, const InputTotals& totals) {
   if (condition == SaveIf::kNever) return false;
   if (condition == SaveIf::kAlways) return true;
-  const ChangeCounts now = CurrentChanges();
+  const ChangeCounts now = CurrentChanges(totals);
   const ChangeCounts& then = captured_changes_;
   if (condition == SaveIf::kAnythingChanged) return now != then;
   // Standard input keeps no count of its own, so while it is open, any line may have come from it.
@@ -201,13 +200,13 @@ bool Ingest::Holds(SaveIf condition) {
          (stdin_ && now.tally != then.tally);
 }
 
-View Ingest::MakeView(std::shared_ptr<const Snapshot> snapshot) {
+View Ingest::MakeView(std::shared_ptr<const Snapshot> snapshot, const InputTotals& totals) {
   View view{.snapshot = std::move(snapshot),
             .max_callers = max_callers_,
             .inputs = tailer_->Status(),
             .lines_by_input = pipeline_.lines_by_input(),
             .config_path = config_path_,
-            .input_totals = CurrentTotals(),
+            .input_totals = totals,
             .udp_address = udp_address_,
             .reload_succeeded = reload_succeeded_,
             .has_old_backlog = pipeline_.catch_up() && pipeline_.catch_up()->MayHaveOldLines()};
@@ -215,8 +214,12 @@ View Ingest::MakeView(std::shared_ptr<const Snapshot> snapshot) {
   return view;
 }
 
-Capture Ingest::Take(Audience audience, SaveIf condition) {
-  if (audience == Audience::kNobody && !Holds(condition)) return {};
+Capture Ingest::MakeCapture(Audience audience, SaveIf condition) {
+  // The kernel's count of dropped datagrams can rise at any moment. It is read only once, so that
+  // the view cannot show more of them than the state has.
+  const InputTotals totals = CurrentTotals();
+  if (audience == Audience::kNobody && !IsMet(condition, totals)) return {};
+
   const auto start = std::chrono::steady_clock::now();
   const Time now = Now();
   Tally& tally = pipeline_.tally();
@@ -224,17 +227,18 @@ Capture Ingest::Take(Audience audience, SaveIf condition) {
   const auto snapshot = std::make_shared<const Snapshot>(
       is_scrape ? tally.Take(now, audience == Audience::kPrometheus) : tally.Peek(now));
 
-  // This comes after the snapshot, because showing a new series to Prometheus is itself a change.
+  // This comes after the snapshot, because Tally::Take notes which series Prometheus has now seen,
+  // and that must be saved too.
   Capture capture;
-  if (Holds(condition)) {
-    capture.has_changed = Holds(SaveIf::kAnythingChanged);
-    captured_changes_ = CurrentChanges();
+  if (IsMet(condition, totals)) {
+    capture.has_changed = IsMet(SaveIf::kAnythingChanged, totals);
+    captured_changes_ = CurrentChanges(totals);
     capture.state = std::make_shared<SavedState>(
-        SavedState{snapshot, tally.Recall(now), tailer_->Save(), CurrentTotals()});
+        SavedState{snapshot, tally.Recall(now), tailer_->Save(), totals});
     capture.state->positions.journals = JournalPositions();
   }
   if (audience != Audience::kNobody) {
-    capture.view = MakeView(snapshot);
+    capture.view = MakeView(snapshot, totals);
     capture.view->snapshot_seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }

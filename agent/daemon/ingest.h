@@ -26,7 +26,8 @@ enum class Audience {
   kPrometheus,  // a scraper that has said it is Prometheus, and is shown each new series as zero
 };
 
-// When a capture includes state to save. Each condition holds whenever the one before it does.
+// When a capture includes state to save. They go from the narrowest to the widest, so that std::max
+// of two requests satisfies both.
 enum class SaveIf {
   kNever,
   kLinesCouldBeLost,  // lines have come that cannot be read again: UDP, OTLP or standard input
@@ -51,7 +52,7 @@ class Ingest {
   // Keeps counters and positions.
   void Reconfigure(const Config& config);
 
-  Capture Take(Audience audience, SaveIf condition);
+  Capture MakeCapture(Audience audience, SaveIf condition);
 
   // Any thread may use it.
   const Activity& activity() const { return *tailer_->activity(); }
@@ -89,9 +90,9 @@ class Ingest {
   TailerOptions TailerOptionsOf(const Config& config) const;
   ArrivalClock Clock();
   InputTotals CurrentTotals();
-  ChangeCounts CurrentChanges();
-  bool Holds(SaveIf condition);
-  View MakeView(std::shared_ptr<const Snapshot> snapshot);
+  ChangeCounts CurrentChanges(const InputTotals& totals);
+  bool IsMet(SaveIf condition, const InputTotals& totals);
+  View MakeView(std::shared_ptr<const Snapshot> snapshot, const InputTotals& totals);
 
   boost::asio::io_context& loop_;
   NoticeSink notices_;

@@ -49,6 +49,8 @@ awaitable<bool> Publisher::WaitUntil(Condition is_met, Clock::time_point deadlin
   co_return is_met();
 }
 
+// This never returns. Its frame is destroyed with the service loop, after the Publisher itself, so
+// no local variable's destructor may use the Publisher.
 awaitable<void> Publisher::Run() {
   const auto has_work = [this] {
     return !waiting_.empty() || (wanted_save_ != SaveIf::kNever && !capture_under_way_);
@@ -64,7 +66,7 @@ awaitable<void> Publisher::Run() {
     const Batch batch = TakeBatch();
     const bool is_fresh = co_await CaptureInTime(batch.audience);
     if (!is_fresh) {
-      View old = IsScraper(batch.audience) ? last_scraped_view_ : last_view_;
+      View old = LastViewFor(batch.audience);
       old.alerts = alerts_;
       old.stuck_input = ingest_.activity().StuckInput();
       Answer(batch, std::move(old));
@@ -100,51 +102,60 @@ Publisher::Batch Publisher::TakeBatch() {
   return batch;
 }
 
+// A scraper must not be given a view that only the status page has seen. That one was not saved,
+// and some of its counts may yet move to another caller.
+const View& Publisher::LastViewFor(Audience audience) const {
+  return IsScraper(audience) ? last_scraped_view_ : last_view_;
+}
+
 // Returns true once `captured_view_` is fresh, or false if the ingest loop is too slow to answer.
 awaitable<bool> Publisher::CaptureInTime(Audience audience) {
   Clock::time_point deadline = Clock::now() + kCapturePatience;
-  if (last_view_.snapshot == nullptr) {
+  if (LastViewFor(audience).snapshot == nullptr) {
     deadline = Clock::time_point::max();  // there is no older view to answer with
   } else if (!ingest_.activity().StuckInput(kCapturePatience).empty()) {
     deadline = Clock::now();  // reading has already hung for that long
   }
-  // A capture that is still under way was asked for earlier, perhaps for another audience.
-  const auto has_ended = [this] { return !capture_under_way_; };
-  const bool can_start = co_await WaitUntil(has_ended, deadline);
+  const auto no_capture_is_under_way = [this] { return !capture_under_way_; };
+  // One that is under way now was asked for earlier, perhaps for another audience. Let it end.
+  const bool can_start = co_await WaitUntil(no_capture_is_under_way, deadline);
   if (!can_start) co_return false;
   StartCapture(audience);
-  co_return co_await WaitUntil(has_ended, deadline);
+  co_return co_await WaitUntil(no_capture_is_under_way, deadline);
 }
 
-// Returns when a crash could no longer bring back counters that are lower than the latest
-// capture's.
-awaitable<void> Publisher::SaveOrDiscard(Duration deadline) {
+// Waits until the latest capture has been saved or, if that takes too long, until the older
+// counters on disk have been discarded. If the disk is so stuck that it can do neither, this gives
+// up.
+awaitable<void> Publisher::SaveOrDiscard(Duration patience) {
   // No other capture starts while this waits, so when the writer is idle, it has dealt with ours.
   // If the write failed, the store has discarded the old counters by itself.
-  const auto is_written = [this] {
-    return !writer_->is_writing() || writer_->store().Holds(revision_);
-  };
-  if (writer_->is_hanging()) deadline = {};
-  const bool in_time = co_await WaitUntil(is_written, Clock::now() + deadline);
+  const auto is_written = [this] { return !writer_->is_writing(); };
+  // An earlier scrape has already waited for this disk in vain, so this one does not.
+  if (writer_->is_hanging()) patience = {};
+  const bool in_time = co_await WaitUntil(is_written, Clock::now() + patience);
   if (in_time) co_return;
 
   writer_->DiscardOlderThan(revision_);
-  const auto is_safe = [&] { return is_written() || writer_->HasDiscardedOlderThan(revision_); };
+  const auto is_safe = [this] { return !writer_->is_writing() || !writer_->is_discarding(); };
   co_await WaitUntil(is_safe, Clock::now() + kDiscardPatience);
 }
 
-// Decides when the next capture is to include state. The ingest loop knows only whether its own
-// data has changed, so the other reasons for a save are judged here.
+// Decides when the next capture is to include state, and uses up the pending request for a save.
 SaveIf Publisher::TakeSaveCondition(Audience audience) {
   SaveIf condition = std::exchange(wanted_save_, SaveIf::kNever);
   if (!writer_) return SaveIf::kNever;
   const StateStore& store = writer_->store();
-  // After a failure, each chance to save is taken, so that the failure ends as soon as it can.
-  const bool is_retry = condition == SaveIf::kLinesCouldBeLost && !store.healthy();
-  if (IsScraper(audience) || is_retry) condition = std::max(condition, SaveIf::kAnythingChanged);
+  // After a failed save, each timer tick tries again, so that the failure ends as soon as it can.
+  const bool tries_again = condition == SaveIf::kLinesCouldBeLost && !store.healthy();
+  if (IsScraper(audience) || tries_again) condition = std::max(condition, SaveIf::kAnythingChanged);
+  if (condition != SaveIf::kAnythingChanged) return condition;
+
+  // The ingest loop knows only whether its own data has changed since its last capture. It knows
+  // neither whether that capture has reached the disk, nor whether the alerts have changed.
   const bool disk_is_behind =
-      !store.Holds(revision_) || alerts_->revision != saved_alerts_revision_;
-  return condition == SaveIf::kAnythingChanged && disk_is_behind ? SaveIf::kAlways : condition;
+      !store.Holds(revision_) || alerts_->revision != written_alerts_revision_;
+  return disk_is_behind ? SaveIf::kAlways : SaveIf::kAnythingChanged;
 }
 
 // Each capture holds a copy of all the counters, so only one may be under way.
@@ -154,18 +165,19 @@ void Publisher::StartCapture(Audience audience) {
   captured_alerts_ = alerts_;
   captured_view_.reset();
   boost::asio::post(ingest_loop_, [this, audience, condition = TakeSaveCondition(audience)] {
-    boost::asio::post(service_loop_, [this, capture = ingest_.Take(audience, condition)]() mutable {
-      OnCapture(std::move(capture));
-    });
+    boost::asio::post(service_loop_,
+                      [this, capture = ingest_.MakeCapture(audience, condition)]() mutable {
+                        OnCapture(std::move(capture));
+                      });
   });
 }
 
 // The state is written even if the capture has come too late for those who asked for it.
 void Publisher::OnCapture(Capture capture) {
   if (capture.state != nullptr) {
-    const bool alerts_changed = saved_alerts_revision_ != captured_alerts_->revision;
+    const bool alerts_changed = written_alerts_revision_ != captured_alerts_->revision;
     if (capture.has_changed || alerts_changed) ++revision_;
-    saved_alerts_revision_ = captured_alerts_->revision;
+    written_alerts_revision_ = captured_alerts_->revision;
     writer_->Write({std::move(capture.state), captured_alerts_, revision_});
   }
   captured_view_ = std::move(capture.view);
@@ -203,7 +215,7 @@ void Publisher::Finish() {
   if (!writer_) return;
   // Even if nothing has changed, the next start must learn when this run ended.
   writer_->WriteLast(
-      {ingest_.Take(Audience::kNobody, SaveIf::kAlways).state, alerts_, ++revision_});
+      {ingest_.MakeCapture(Audience::kNobody, SaveIf::kAlways).state, alerts_, ++revision_});
 }
 
 }  // namespace throttlewatch

@@ -3,7 +3,8 @@
 // It keeps one promise: a scraper is shown counters only after they have been saved. After a crash,
 // the agent then goes on from values at least as high as any that Prometheus has seen. If the save
 // is too slow, the older counters on disk are discarded instead, so that a restart begins at zero,
-// which Prometheus understands as a reset.
+// which Prometheus understands as a reset. Only if the disk can do neither is a scraper answered
+// anyway, since no metrics at all would be worse.
 //
 // It belongs to the service loop, where it runs as one coroutine: read Run first. It gets its data
 // as "captures" from the ingest loop, one at a time, and leaves the disk to a StateWriter.
@@ -56,12 +57,13 @@ class Publisher {
 
   boost::asio::awaitable<void> Run();
   boost::asio::awaitable<bool> CaptureInTime(Audience audience);
-  boost::asio::awaitable<void> SaveOrDiscard(Duration deadline);
+  boost::asio::awaitable<void> SaveOrDiscard(Duration patience);
   template <typename Condition>
   boost::asio::awaitable<bool> WaitUntil(Condition is_met,
                                          Clock::time_point deadline = Clock::time_point::max());
 
   Batch TakeBatch();
+  const View& LastViewFor(Audience audience) const;
   SaveIf TakeSaveCondition(Audience audience);
   void StartCapture(Audience audience);
   void OnCapture(Capture capture);
@@ -83,13 +85,13 @@ class Publisher {
   std::shared_ptr<const AlertStatus> captured_alerts_;
   std::optional<View> captured_view_;
 
-  // To answer with when the ingest loop does not. Only the second is known to have been saved.
+  // To answer with when the ingest loop does not.
   View last_view_;
   View last_scraped_view_;
 
   uint64_t revision_ = 1;  // numbers the different states that have been given to the writer
-  uint64_t saved_alerts_revision_ = 0;
-  std::optional<StateWriter> writer_;  // empty with --no-state
+  uint64_t written_alerts_revision_ = 0;  // of the alerts that were last given to it
+  std::optional<StateWriter> writer_;     // empty with --no-state
 };
 
 }  // namespace throttlewatch

@@ -32,13 +32,17 @@ void StateWriter::WriteOnThisThread(const Job& job) {
 }
 
 void StateWriter::DiscardOlderThan(uint64_t revision) {
-  // If the last discard hangs too, there is no thread left for another.
-  if (std::exchange(discarding_, true)) return;
-  boost::asio::post(threads_, [this, revision] {
+  next_discard_ = revision;
+  if (!discarding_) StartNextDiscard();
+}
+
+void StateWriter::StartNextDiscard() {
+  discarding_ = next_discard_.has_value();
+  if (!discarding_) return;
+  boost::asio::post(threads_, [this, revision = *std::exchange(next_discard_, std::nullopt)] {
     store_.Discard(revision);
-    boost::asio::post(service_loop_, [this, revision] {
-      discarding_ = false;
-      discarded_before_ = revision;
+    boost::asio::post(service_loop_, [this] {
+      StartNextDiscard();
       on_progress_();
     });
   });

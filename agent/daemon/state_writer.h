@@ -36,15 +36,16 @@ class StateWriter {
   void WriteLast(const Job& job);
 
   bool is_writing() const { return writing_; }
-  bool HasDiscardedOlderThan(uint64_t revision) const { return discarded_before_ >= revision; }
+  bool is_discarding() const { return discarding_; }
 
-  // Whether a job is waiting behind a write that has already failed to finish in time.
+  // Whether a job is waiting behind another, on a disk whose last save was late or failed.
   bool is_hanging() const { return next_.has_value() && !store_.healthy(); }
 
   const StateStore& store() const { return store_; }
 
  private:
   void StartNextWrite();
+  void StartNextDiscard();
   void WriteOnThisThread(const Job& job);
 
   boost::asio::io_context& service_loop_;
@@ -52,8 +53,8 @@ class StateWriter {
   std::function<void()> on_progress_;
   std::optional<Job> next_;
   bool writing_ = false;
+  std::optional<uint64_t> next_discard_;
   bool discarding_ = false;
-  uint64_t discarded_before_ = 0;
   boost::asio::thread_pool threads_{2};  // one to write, and one to discard while that one hangs
 };
 
