@@ -44,7 +44,7 @@ Matcher::Earlier Matcher::FindEarlierRecord(const LoggedLine& line, Records reco
   // First look for another logger's record, such as httpx's line before the program's own.
   if (records == Records::kSeveralLoggers && event.kind == Kind::kRequest) {
     while (verdict.requests > 0) {
-      const std::optional<SeenAttempt> first = retellings_.TakeRecord(line, verdict.requests);
+      const std::optional<SeenAttempt> first = retellings_.MatchRecord(line, verdict.requests);
       if (!first) break;
       MergeWithEarlier(line, *first, first->own_id, verdict);
       earlier = {.first = first, .matched_other_logger = true};
@@ -74,16 +74,16 @@ std::optional<Note> Matcher::AddRecord(const LoggedLine& line, const Earlier& ea
     SeenAttempt* failure = event.Failed() ? retellings_.LatestFailure(line) : nullptr;
     if (failure != nullptr) failure->flags |= AddedFlags(event);
     if (failure != nullptr && failure->row == earlier.first->row) failure->row = line.caller.row;
-    if (earlier.matched_other_logger && retellings_.last_taken().row != line.caller.row) {
-      retellings_.last_taken().row = line.caller.row;
-      retellings_.last_taken().snapshots = 0;  // an attempt moves only once
+    if (earlier.matched_other_logger && retellings_.last_matched().row != line.caller.row) {
+      retellings_.last_matched().row = line.caller.row;
+      retellings_.last_matched().snapshots = 0;  // an attempt moves only once
     }
   }
   // The attempts that no earlier record matched are remembered as new. An error message may have
   // been logged before the record; this record's note then replaces the mention's.
   std::optional<SeenAttempt> mention;
   if (verdict.requests > 0) {
-    if (event.Failed()) mention = retellings_.TakeMention(line, verdict.requests);
+    if (event.Failed()) mention = retellings_.MatchAndRemoveMention(line, verdict.requests);
     const Note note =
         AddNewAttempts(line, event.refused || (mention && mention->Has(kRefused)), verdict);
     pairs_.Remember(line, note);
@@ -114,7 +114,7 @@ std::optional<CallerKeys> Matcher::FindEarlierFailure(const LoggedLine& mention,
   std::optional<CallerKeys> caller;
   while (verdict.requests > 0) {
     const std::optional<SeenAttempt> first =
-        retellings_.TakeFailure(mention, verdict.requests, reach);
+        retellings_.MatchFailure(mention, verdict.requests, reach);
     if (!first) break;
     const CallerKeys keys{first->caller, first->row};
     MergeWithEarlier(LoggedLine(keys, mention.event, mention.now), *first, first->own_id, verdict);
@@ -138,7 +138,7 @@ void Matcher::InferGiveUp(const Event& mention, const SeenAttempt& failure, Verd
       failure.Has(kOnlyMentioned) || failure.Has(kGaveUp)) {
     return;
   }
-  SeenAttempt& noted = retellings_.last_taken();
+  SeenAttempt& noted = retellings_.last_matched();
   noted.flags |= kExceptionFollowed;
   if (!give_ups_.EndsCall(mention, failure)) return;
   noted.flags |= kGaveUp | kGiveUpInferred;

@@ -13,7 +13,7 @@
 //   family    callers that differ only in `provider`, `model` and `key_id`. Lines are matched by
 //             family, since two lines about one attempt need not both give those labels.
 //   note      what is remembered about a line, for later lines to match (see notes.h)
-//   snapshot  a copy of the counters that is taken to be shown, as for a Prometheus scrape
+//   snapshot  a copy of the counters that is taken for a scrape, and not for the status page
 //
 // The work is divided among four classes:
 //   HitPairs    matches a request line with the hit for the same attempt

@@ -19,13 +19,14 @@ constexpr Duration kLongestSleep = std::chrono::minutes(2);
 constexpr Duration kShortestPause = std::chrono::milliseconds(500);
 
 // The ring can search by id. Notes of mentions are all given this id, and notes of records 0, so
-// that TakeMention visits only mentions. Real request ids are kept in other fields.
+// that MatchAndRemoveMention visits only mentions. Real request ids are kept in other fields.
 constexpr uint64_t kMentionId = 1;
 
 // An SDK that does not sleep first logs its "retrying" line within this time of the failure.
 constexpr Duration kPromptRetryGap = std::chrono::seconds(1);
 
-// Older attempts are not saved, since all their lines will have been read before a restart.
+// Older attempts are not saved. Nearly all lines about an attempt come within this time, and to
+// save every note for the rare late one would make the state file much larger.
 constexpr Duration kSavedAttemptAge = 2 * kPairWindow;
 
 // The decoder gives a wording only to mentions and libraries' lines. The program's own records all
@@ -94,7 +95,8 @@ Choice ChooseByTimeGap(const LoggedLine& line, const SeenAttempt& earlier) {
                                                                        : Choice::kSkip;
   }
   // A mention with its own timestamp starts a new log message. It is therefore not a continuation
-  // of an earlier error that had no timestamp and no record.
+  // of an earlier error that had no timestamp and no record. For example, a bare traceback that is
+  // followed by "10:00:01 ERROR job failed: 429" is two refusals.
   const bool begins_message = line.logged() != kNoTime && !line.event.time_is_borrowed;
   if (begins_message && earlier.logged == kNoTime && earlier.Has(kOnlyMentioned) &&
       line.event.witness == Witness::kMention) {
@@ -161,7 +163,7 @@ Retellings::Retellings(size_t capacity)
 std::optional<SeenAttempt> Retellings::AttachLine(SeenAttempt* attempt, const LoggedLine& line,
                                                   uint64_t most) {
   if (attempt == nullptr) return std::nullopt;
-  last_taken_ = attempt;
+  last_matched_ = attempt;
   const Event& event = line.event;
   const size_t count = CountWordings(*attempt);
   if (count == 0 || !attempt->wordings[count - 1].IsLike(WordingOf(event))) {
@@ -180,12 +182,12 @@ std::optional<SeenAttempt> Retellings::AttachLine(SeenAttempt* attempt, const Lo
   return before;
 }
 
-std::optional<SeenAttempt> Retellings::TakeRecord(const LoggedLine& line, uint64_t most) {
+std::optional<SeenAttempt> Retellings::MatchRecord(const LoggedLine& line, uint64_t most) {
   const Wording wording = WordingOf(line.event);
   SeenAttempt* found =
       records_.Find(RecordGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
-        // A line in this same wording began `earlier`, which means that it could join no older
-        // attempt. This line cannot either.
+        // The note `earlier` was created by a line with this same wording. That line searched all
+        // the older notes and matched none, so this one would match none either.
         if (earlier.wordings[0].IsLike(wording)) return Choice::kStop;
         return CanAcceptWording(earlier, wording) ? ChooseByTimeGap(line, earlier) : Choice::kSkip;
       });
@@ -199,14 +201,14 @@ void Retellings::RememberRecord(const LoggedLine& line, const Note& note) {
 // With concurrent calls, several failures may fit the mention. It takes the newest that is a likely
 // match (kTake). If there is none, it takes the oldest that is a possible match (kFallback), since
 // the mention would otherwise count as a further refusal.
-std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint64_t most,
-                                                   Reach reach) {
+std::optional<SeenAttempt> Retellings::MatchFailure(const LoggedLine& line, uint64_t most,
+                                                    Reach reach) {
   const Event& event = line.event;
   const Wording wording = WordingOf(event);
   SeenAttempt* found =
       failures_.Find(FailureGroup(line), std::nullopt, line.now, [&](const SeenAttempt& earlier) {
         const bool same_caller = earlier.caller == line.caller.family;
-        // As in TakeRecord, the line that began `earlier` has already searched the older notes.
+        // As in MatchRecord, the line that created `earlier` has already searched the older notes.
         if (earlier.wordings[0].IsLike(wording) && same_caller) return Choice::kStop;
         const Choice by_time = ChooseByTimeGap(line, earlier);
         if (by_time != Choice::kTake) return by_time;
@@ -214,8 +216,9 @@ std::optional<SeenAttempt> Retellings::TakeFailure(const LoggedLine& line, uint6
             (reach == Reach::kOwnCaller && !same_caller)) {
           return Choice::kSkip;
         }
-        // A failure is only a second choice if it was counted for another model or key than the
-        // mention's, or if it was about billing and the mention is not.
+        // A failure is only a second choice if it was about billing and the mention is not. The
+        // same goes if it was counted for another model or key, which is known only for a hook's or
+        // a span's mention.
         const bool is_other_row = line.caller.row != 0 && line.caller.row != earlier.row;
         if (is_other_row || (earlier.Has(kOutOfCredit) && !event.out_of_credit)) {
           return Choice::kFallback;
@@ -252,7 +255,8 @@ void Retellings::RememberFailure(const LoggedLine& line, const Note& note,
   failures_.Add(attempt);
 }
 
-std::optional<SeenAttempt> Retellings::TakeMention(const LoggedLine& line, uint64_t most) {
+std::optional<SeenAttempt> Retellings::MatchAndRemoveMention(const LoggedLine& line,
+                                                             uint64_t most) {
   const Event& event = line.event;
   // A mention is about a rate limit or billing, so it cannot explain a failure such as a 404.
   if (!event.refused && !IsUsedForRefusals(event.status) && event.status != kPaymentRequired)

@@ -40,35 +40,36 @@ class Retellings {
 
   explicit Retellings(size_t capacity);
 
-  // The three Take functions look for an earlier attempt that `line` also reports. They return a
-  // copy of its note as it was before this line. A line can stand for many attempts, so `most` says
-  // how many are still unmatched, and the copy's `count` says how many of those this note matches.
+  // The three Match functions look for an earlier attempt that `line` also reports. They return a
+  // copy of its note, with the flags and details that it had before this line. A line can stand for
+  // many attempts, so `most` says how many are still unmatched, and the copy's `count` says how
+  // many of those this note matches.
 
   // For a record: finds another logger's record of the same attempt, and adds this line's wording
   // and details to the stored note.
-  std::optional<SeenAttempt> TakeRecord(const LoggedLine& line, uint64_t most);
+  std::optional<SeenAttempt> MatchRecord(const LoggedLine& line, uint64_t most);
 
-  // Stores a record for TakeRecord to find.
+  // Stores a record for MatchRecord to find.
   void RememberRecord(const LoggedLine& line, const Note& note);
 
   // For a mention: finds the failed record, or the differently worded mention, that has already
   // counted the failure, and adds this line's wording and details to the stored note.
-  std::optional<SeenAttempt> TakeFailure(const LoggedLine& line, uint64_t most, Reach reach);
+  std::optional<SeenAttempt> MatchFailure(const LoggedLine& line, uint64_t most, Reach reach);
 
   // Stores a failed record or a mention. If the record came after a mention of the same failure,
-  // pass that as `mention`, and the new note inherits its wordings.
+  // pass that as `mention`, and the new note has its wordings in place of the record's own.
   void RememberFailure(const LoggedLine& line, const Note& note,
                        const SeenAttempt* mention = nullptr);
 
   // For a failed record: finds a mention of the same failure that was logged first. The mention's
   // note is used up, because the record's own note is about to replace it.
-  std::optional<SeenAttempt> TakeMention(const LoggedLine& line, uint64_t most);
+  std::optional<SeenAttempt> MatchAndRemoveMention(const LoggedLine& line, uint64_t most);
 
-  // The stored note that TakeRecord or TakeFailure last matched, for the matcher to update. It is
+  // The stored note that MatchRecord or MatchFailure last matched, for the matcher to update. It is
   // valid until the next call of RememberRecord or RememberFailure.
-  SeenAttempt& last_taken() {
-    assert(last_taken_ != nullptr);
-    return *last_taken_;
+  SeenAttempt& last_matched() {
+    assert(last_matched_ != nullptr);
+    return *last_matched_;
   }
 
   // The latest failure of the line's family (see CallerKeys) within a few seconds, or null.
@@ -92,7 +93,7 @@ class Retellings {
   NoteRing<SeenAttempt> records_;
   // Failed records and mentions, of all callers. See FailureGroup.
   NoteRing<SeenAttempt> failures_;
-  SeenAttempt* last_taken_ = nullptr;
+  SeenAttempt* last_matched_ = nullptr;
 };
 
 }  // namespace throttlewatch

@@ -25,7 +25,7 @@ void Tally::SetOptions(const TallyOptions& options) {
                            ? logged
                            : hooked_logs_.WithRightService(logged, when.arrived);
   if (event.kind == Kind::kCacheHit || event.kind == Kind::kCacheMiss) {
-    AddLookUp(event, when);
+    AddCacheLookUp(event, when);
     return nothing_;
   }
   if (event.kind == Kind::kQueueBacklog) {
@@ -69,15 +69,17 @@ Tally::RecordOwner Tally::ChooseOwner(Caller* own, const Event& event,
   const Callers::Choice by_labels =
       event.Failed() ? callers_.Choose(own, event, when.arrived) : Callers::Choice{own};
   Caller* first = earlier.first ? callers_.table().Find(earlier.first->row) : nullptr;
-  if (first == nullptr || first == own || first->name == kOverflowLabel) return {by_labels};
+  if (first == nullptr || first == own || first->name == kOverflowLabel) {
+    return {.caller = by_labels.caller, .is_ambiguous = by_labels.is_ambiguous};
+  }
 
   const LabelFit fit = FitOf(event, *first);
-  if (fit == LabelFit::kConflict) return {{own}};
-  if (fit != LabelFit::kLineHasMore) return {{first}};
-  if (earlier.can_move) return {.choice = {own}, .takes_over_first = true};
-  // The request has been shown under the first caller, and so must stay there. If this line adds a
-  // refusal, that has to join it, or a caller would have a refusal with no request.
-  return {{counted_.verdict.rate_limited > 0 ? first : own}};
+  if (fit == LabelFit::kConflict) return {.caller = own};
+  if (fit != LabelFit::kLineHasMore) return {.caller = first};
+  if (earlier.can_move) return {.caller = own, .takes_over_first = true};
+  // The request cannot move, usually because a scrape has shown it under the first caller. If this
+  // line adds a refusal, that has to join it, or a caller would have a refusal with no request.
+  return {.caller = counted_.verdict.rate_limited > 0 ? first : own};
 }
 
 [[gnu::noinline]] void Tally::AddRecord(Caller* own, uint64_t family, const Event& event,
@@ -90,7 +92,7 @@ Tally::RecordOwner Tally::ChooseOwner(Caller* own, const Event& event,
       verdict);
 
   const RecordOwner owner = ChooseOwner(own, event, earlier, when);
-  Caller& caller = StartCounting(owner.choice.caller, event, when);
+  Caller& caller = StartCounting(owner.caller, event, when);
   caller.has_library_lines = caller.has_library_lines || has_library_lines;
   line.caller.row = caller.key;
 
@@ -98,14 +100,17 @@ Tally::RecordOwner Tally::ChooseOwner(Caller* own, const Event& event,
   if (mention) TakeBack(*mention, when);
   if (owner.takes_over_first) {
     assert(earlier.first.has_value());
+    // TakeBack sets `counted_.moved`. It also takes the refusal out of the first caller's quota, so
+    // none is left there to move to another dimension.
     TakeBack(*earlier.first, when);
     verdict.requests += counted_.moved.requests;
     verdict.rate_limited += counted_.moved.rate_limited;
     verdict.in_default_dimension = 0;
   }
+  // A caller that collects ambiguous failures sees no successes, so it must not get a ratio.
   const bool ratio_was_known = caller.ratio_known;
   counter_.AddAttempt(caller, event, verdict, when);
-  if (owner.choice.is_ambiguous) caller.ratio_known = ratio_was_known;
+  if (owner.is_ambiguous) caller.ratio_known = ratio_was_known;
 }
 
 // If an earlier line has counted the failure that a mention tells of, the mention goes to that
@@ -118,8 +123,9 @@ Tally::RecordOwner Tally::ChooseOwner(Caller* own, const Event& event,
   const bool logs_successes = own != nullptr && own->ratio_known && own->name != kUnknownLabel;
   const auto reach = logs_successes || event.name_is_sure ? Retellings::Reach::kOwnCaller
                                                           : Retellings::Reach::kWholeService;
-  // When a hook or a span adds details to a failure that it has reported, both events have the same
-  // model and key. So the row is certain, and not only the family.
+  // A hook or a span may report a failure, and later repeat it with its error code. If the second
+  // event has the URL too, it has exactly the labels of the first. So the row to match is certain,
+  // and not only the family.
   const uint64_t sure_row =
       event.only_repeats && own != nullptr && event.named_by_url ? own->key : 0;
   const std::optional<CallerKeys> earlier = matcher_.FindEarlierFailure(
@@ -129,6 +135,8 @@ Tally::RecordOwner Tally::ChooseOwner(Caller* own, const Event& event,
   // GraphQL. That adds a refusal, but not a request.
   const bool corrects_success = event.from_hook && event.status < kFirstErrorStatus;
   if (event.only_repeats && !corrects_success) {
+    // Any other repeat is never an attempt of its own. With no failure to add to, it counts
+    // nothing.
     counted_.verdict.requests = 0;
     if (!earlier) return;
   }
@@ -136,6 +144,7 @@ Tally::RecordOwner Tally::ChooseOwner(Caller* own, const Event& event,
   Caller& caller = StartCounting(of_earlier != nullptr ? of_earlier : own, event, when);
   matcher_.AddMention({{earlier ? earlier->family : family, caller.key}, event, when.arrived},
                       counted_.verdict);
+  // This comes after AddMention, which has counted the refusal as it would for a new attempt.
   if (corrects_success) counted_.verdict.requests = 0;
   const std::string_view model = LabelValue(event.labels, kModelLabel);
   if (!model.empty() && LabelValue(caller.labels, kModelLabel).empty()) {
@@ -202,7 +211,7 @@ void Tally::NoteAdmission(Row& row, const Event& event, Overflow kind, EventTime
   if (row.name == kOverflowLabel) totals_.overflow[static_cast<size_t>(kind)] += event.count;
 }
 
-void Tally::AddLookUp(const Event& event, EventTime when) {
+void Tally::AddCacheLookUp(const Event& event, EventTime when) {
   Cache& cache = RowFor(caches_, event, Overflow::kCache, when);
   MarkSeen(cache, when.arrived);
   const uint64_t hits = event.kind == Kind::kCacheHit ? event.count : 0;
@@ -219,6 +228,7 @@ void Tally::Expire(Time now) {
 }
 
 Snapshot Tally::Take(Time now, bool for_prometheus) {
+  // Whether this snapshot is the one that shows new series to Prometheus, at zero.
   const bool introduces = for_prometheus && totals_.has_new_series;
   if (introduces) {
     totals_.has_new_series = false;

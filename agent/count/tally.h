@@ -62,7 +62,8 @@ class Tally {
   // A snapshot for anyone else. Nobody computes rates from it, so its counts may still move.
   Snapshot Peek(Time now);
 
-  // Rises whenever something worth saving changes.
+  // Rises whenever something worth saving changes. For events, that relies on the pipeline, which
+  // calls Add(Cause) for every line, including those that count.
   uint64_t revision() const { return revision_; }
   const Totals& totals() const { return totals_; }
 
@@ -75,11 +76,13 @@ class Tally {
 
  private:
   struct RecordOwner {
-    Callers::Choice choice;
+    Caller* caller = nullptr;       // null for the line's own caller, if that does not exist yet
+    bool is_ambiguous = false;      // see Callers::Choice
     bool takes_over_first = false;  // the earlier record's counts move to this caller too
   };
 
-  // In these, `own` is the caller with exactly the event's labels, or null if there is none yet.
+  // These are given, as `own`, the caller with exactly the event's labels, or null if there is none
+  // yet.
   const Counted& Count(const Event& logged, EventTime when);
   void AddRecord(Caller* own, uint64_t family, const Event& event, EventTime when);
   void AddMention(Caller* own, uint64_t family, const Event& event, EventTime when);
@@ -87,7 +90,7 @@ class Tally {
   RecordOwner ChooseOwner(Caller* own, const Event& event, const Matcher::Earlier& earlier,
                           EventTime when);
 
-  void AddLookUp(const Event& event, EventTime when);
+  void AddCacheLookUp(const Event& event, EventTime when);
   void TakeBack(const Note& first, EventTime when);
   Caller& StartCounting(Caller* known, const Event& event, EventTime when);
   Caller& AddCaller(const Event& event, EventTime when);

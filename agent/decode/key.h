@@ -29,8 +29,8 @@ struct Precedence {
 
   auto operator<=>(const Precedence&) const = default;
 
-  Source source = Source::kConfigOrFormat;
-  uint8_t containers = 0;  // `status` wins over `metadata.status`
+  Source source = Source::kConfigOrFormat;  // the default suits the keys that formats make
+  uint8_t containers = 0;                   // `status` wins over `metadata.status`
   bool lacks_unit = true;  // `duration_ms` wins over `duration`, whose unit may have to be guessed
   uint16_t row = 0;        // an earlier row of the spellings wins over a later one
 };
@@ -68,7 +68,7 @@ struct alignas(64) Key {
 
   // A container is an object such as `metadata`, whose keys are read as if they were at the top
   // level. For the line {"metadata":{"Res":{"status_code":429}}}, the innermost key has:
-  std::string raw;         // status_code":
+  std::string raw;         // status_code": (as it stands in the line, up to its value)
   std::string path;        // metadata.Res.status_code
   std::string name;        // resstatuscode: the path from the nearest container, after Fold
   uint8_t containers = 0;  // 1

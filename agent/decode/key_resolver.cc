@@ -9,7 +9,7 @@
 namespace throttlewatch {
 namespace {
 
-// Containers inside more than this many others are not looked into.
+// The most containers that are looked into, one inside another.
 constexpr int kMaxContainers = 4;
 
 constexpr Precedence kLastResort = {.source = Precedence::Source::kLastResort};
@@ -50,6 +50,7 @@ Key KeyResolver::Resolve(const Key& parent, std::string_view spelt) const {
   key.name = parent.name;
   key.error_scope = ErrorScope::kElsewhere;
   key.path = parent.path.empty() ? std::string(spelt) : parent.path + "." + std::string(spelt);
+  // A key that is only punctuation, such as "_", means nothing, and neither does what is in it.
   if (Fold(spelt).empty()) return key;
   key.error_scope = parent.error_scope;
   const auto enter_container = [&key] {
@@ -57,6 +58,7 @@ Key KeyResolver::Resolve(const Key& parent, std::string_view spelt) const {
     ++key.containers;
     key.error_scope = ErrorScope::kMayHoldErrors;
   };
+  // An object under a key such as `message` is read as a container.
   if ((parent.traits & kMayHoldJson) != 0 && key.containers < kMaxContainers) enter_container();
 
   // A unit is read only from the end of a key that stands by itself, as in `elapsed_seconds`. The
@@ -64,7 +66,7 @@ Key KeyResolver::Resolve(const Key& parent, std::string_view spelt) const {
   // uptime.
   const bool may_have_unit = key.name.empty();
 
-  // A key with dots in it, such as "res.status", is treated as that many nested keys.
+  // A key with dots in it, such as "res.status", is otherwise treated as that many nested keys.
   std::string member;
   while (!spelt.empty()) {
     member = Fold(TakeUntil(spelt, '.'));
@@ -144,7 +146,7 @@ void KeyResolver::MatchHeader(Key& key) const {
 
 // `member` is the last part of the key's path, folded.
 void KeyResolver::MatchError(Key& key, std::string_view member) {
-  // Node's errors put their code beside the line's other fields when they are logged as the line.
+  // In Node, logger.error(err) puts the error's members, such as `code`, at the line's top level.
   key.is_error = key.error_scope == ErrorScope::kInError || key.name == "code";
   key.has_children = key.has_children || key.error_scope != ErrorScope::kElsewhere;
   if (key.error_scope != ErrorScope::kInError || key.field != Field::kNone) return;
@@ -157,17 +159,20 @@ void KeyResolver::MatchError(Key& key, std::string_view member) {
 // Applies the input's `fields`, which overrule the tables, then its extra keys and its `units`.
 void KeyResolver::MatchOptions(Key& key) const {
   const std::string from_top = Fold(key.path);
-  // Whether this is the wanted key. It also notes if the wanted key could lie inside this one.
-  const auto is = [&](const std::string& wanted) {
+  // Returns whether this key is `other`. If `other` could lie inside this key, it sets
+  // has_children.
+  const auto compare_with = [&](const std::string& other) {
     key.has_children =
-        key.has_children || IsProperPrefix(from_top, wanted) || IsProperPrefix(key.name, wanted);
-    return wanted == from_top || wanted == key.name;
+        key.has_children || IsProperPrefix(from_top, other) || IsProperPrefix(key.name, other);
+    return other == from_top || other == key.name;
   };
-  for (const auto& [wanted, field] : configured_) {
-    if (!is(wanted)) continue;
+  for (const auto& [configured_key, field] : configured_) {
+    if (!compare_with(configured_key)) continue;
     if (key.field != field) key.unit_seconds = 0;
     key.field = field;
     key.precedence = {.source = Precedence::Source::kConfigOrFormat};
+    // What the usual meaning of the spelling implied about the line no longer holds. These two
+    // stay, since they say how the line is laid out.
     key.traits &= kMayHoldJson | kNative;
     if (field == Field::kUpstreamStatus) key.traits |= kEveryAttempt | kProxyVerdict | kProxyKey;
     key.is_error = field == Field::kError;
@@ -175,9 +180,11 @@ void KeyResolver::MatchOptions(Key& key) const {
   }
   auto* free_place = key.extras.begin();
   for (size_t i = 0; i < extra_keys_.size(); ++i) {
-    if (is(extra_keys_[i])) *free_place++ = static_cast<ExtraKey>(i);
+    if (!compare_with(extra_keys_[i])) continue;
+    assert(free_place != key.extras.end());  // no two are equal, so only two can match
+    *free_place++ = static_cast<ExtraKey>(i);
   }
-  // The input's `units` are for keys that do not name their own.
+  // The input's `units` apply to keys that name no unit, and to any key that `fields` has mapped.
   if (key.field == Field::kNone || !key.precedence.lacks_unit) return;
   if (const auto unit = units_.find(std::string(FieldName(key.field))); unit != units_.end()) {
     key.unit_seconds = unit->second;

@@ -12,7 +12,7 @@
 namespace throttlewatch::test {
 namespace {
 
-using Lines = std::vector<std::optional<std::string>>;  // empty for an oversized line
+using FramedLines = std::vector<std::optional<std::string>>;  // empty for an oversized line
 
 struct Collector : LineSink {
   bool Line(std::string_view text, const LinePlace& place) override {
@@ -29,11 +29,11 @@ struct Collector : LineSink {
   bool Flush(bool) override { return false; }
   void SetMuted(bool) override {}
 
-  Lines lines;
+  FramedLines lines;
 };
 
-Lines Split(std::string_view text, size_t limit) {
-  Lines lines;
+FramedLines Split(std::string_view text, size_t limit) {
+  FramedLines lines;
   while (true) {
     text.remove_prefix(std::min(text.find_first_not_of('\0'), text.size()));
     if (text.empty()) return lines;

@@ -140,7 +140,8 @@ void CarryOut(ScanContext& scan, UnknownFile& file, Adoption adoption,
 }
 
 bool NeedsDecision(const ScanContext& scan, const UnknownFile& file) {
-  // A postponed position may belong to any of its log's files, and holds on to its inode.
+  // If step 4 has postponed a lost position, any file of that log may turn out to continue it, so
+  // they all wait for the next scan. So does a file that has been given that position's inode.
   const bool is_postponed = scan.postponed_origins.contains(file.origin) ||
                             scan.state.files.Find(file.info.id) != nullptr;
   return !file.adopted && !is_postponed && file.found_by != UnknownFile::FoundBy::kLostLogNearby;
@@ -176,7 +177,8 @@ void AdoptUnknownFiles(ScanContext& scan) {
 FollowedFile& Follow(ScanContext& scan, UnknownFile& file, Position position) {
   assert(!file.adopted);
   file.adopted = true;
-  // A file that only continues a lost one stays with that file's input and log.
+  // A file that was found only as the continuation of a lost one has no input or log of its own,
+  // and keeps the position's. Any other file has its own.
   if (file.found_by != UnknownFile::FoundBy::kLostLogNearby) {
     position.input = file.input;
     position.origin = file.origin;

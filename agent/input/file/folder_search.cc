@@ -13,7 +13,8 @@ namespace {
 // A search is repeated for this long, in case it ran in the middle of a rotation.
 constexpr Duration kSearchTime = std::chrono::seconds(1);
 
-// The search for the log that `path` would be a rotation of, or null.
+// The search for the only log that `path` could be a rotation of, or null. The caller must check
+// whether it is one.
 const std::pair<const std::string, FolderSearch>* NearestSearch(const TailerState& state,
                                                                 const std::string& path) {
   if (const auto live = state.searches.find(ParseRotatedName(path).live);

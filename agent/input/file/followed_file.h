@@ -10,9 +10,10 @@
 namespace throttlewatch {
 
 struct FollowedFile : FileReader {
-  // Each scan works the state out afresh, in locate.cc. A usual life goes from top to bottom. The
-  // file stops being followed when a scan loses it, or when it has been quiet for its grace period
-  // in one of the last two states.
+  // A file begins as kUnconfirmed if it comes from saved state, and otherwise in one of the next
+  // two. After that, each scan works the state out afresh. A usual life goes from top to bottom.
+  // The file stops being followed when a scan loses it, or when it has been quiet for its grace
+  // period in one of the last two states.
   enum class State {
     // Only its position is known, as after a restart. No scan has yet found it on disk, so anything
     // may have happened to it in the meantime.

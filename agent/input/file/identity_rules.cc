@@ -43,8 +43,9 @@ std::optional<Decision<Adoption>> DecideByNameAndDate(const NameAndDateFacts& fi
   using enum Adoption;
   if (file.is_history && file.has_archive_name) return {{"old archive", kLeaveAlone}};
 
-  // In the first scan such a file is opened instead, so that its text is remembered. That is needed
-  // because gzip may later give it a new date, after which its date would not show it to be old.
+  // An old rotation that is not packed is left alone too, except in the first scan. Then it is
+  // opened, so that its text is remembered. That is needed because gzip may later give it a new
+  // date, after which only its text would show it to be old.
   if (file.is_history && !file.matched_by_glob && !file.is_first_scan) {
     return {{"old rotation", kLeaveAlone}};
   }
@@ -74,8 +75,8 @@ Decision<Adoption> DecideByContent(const NameAndDateFacts& file, const ContentFa
     return {"copy of a file that is still there", kWaitUntilOriginalIsGone};
   }
 
-  // An old rotation that a pattern matches is not caught here unless it is packed. It may be a live
-  // log with a date in its name, so it is followed from its end.
+  // This leaves out a plain file that a pattern matches, because it may be a live log with a date
+  // in its name. The rule "existing lines are history" below follows that one from its end.
   if (file.is_history && (!file.matched_by_glob || content.is_readable_archive)) {
     return {"rotation from before the agent started", kRememberAsHistory};
   }

@@ -15,7 +15,7 @@ namespace {
 
 using FileState = FollowedFile::State;
 
-// Where the file with a followed file's inode is now.
+// Where the file with a followed file's inode is found.
 struct Whereabouts {
   FileState state;
   std::string path;
@@ -48,16 +48,16 @@ bool HasOtherBytes(FileSet& files, FollowedFile& followed, const std::string& pa
          file->error() == 0;
 }
 
-Decision<Fate> FateOf(ScanContext& scan, FollowedFile& followed, const Whereabouts& now) {
+Decision<Fate> FateOf(ScanContext& scan, FollowedFile& followed, const Whereabouts& found) {
   FollowedFileFacts facts{
-      .is_reachable = now.info.has_value(),
+      .is_reachable = found.info.has_value(),
       .is_open = followed.file() != nullptr,
-      .has_changed = now.info && now.info->version != followed.position().version,
-      .has_live_name = now.path == followed.position().origin,
+      .has_changed = found.info && found.info->version != followed.position().version,
+      .has_live_name = found.path == followed.position().origin,
       .has_other_bytes = followed.content_changed};
   // Comparing bytes is the only costly step, so it is taken only if the answer depends on it.
   if (facts.has_changed && DecideFate(facts).outcome == Fate::kStillFollowed) {
-    facts.has_other_bytes = HasOtherBytes(scan.state.files, followed, now.path);
+    facts.has_other_bytes = HasOtherBytes(scan.state.files, followed, found.path);
   }
   return DecideFate(facts);
 }
@@ -81,34 +81,37 @@ void Lose(ScanContext& scan, FollowedFile& followed, const Decision<Fate>& fate)
   scan.lost_files.push_back({scan.state.files.Remove(followed), loss.outcome});
 }
 
-void KeepFollowing(ScanContext& scan, FollowedFile& followed, Whereabouts now) {
+void KeepFollowing(ScanContext& scan, FollowedFile& followed, Whereabouts found) {
   Position& position = followed.position();
-  if (now.path != position.path) {
+  if (found.path != position.path) {
     const std::string old_path = position.path;
-    scan.state.files.SetPath(followed, now.path);
+    scan.state.files.SetPath(followed, found.path);
     NoteRename(scan, followed, old_path);
     // A new name that is not a rotation's makes the file the live log of that name.
-    if (ParseRotatedName(now.path).live == now.path) position.origin = now.path;
+    if (ParseRotatedName(found.path).live == found.path) position.origin = found.path;
   }
 
   // If the file was only renamed within its folder, a search finds its new name.
-  if (now.state == FileState::kOpenOnly && followed.state != FileState::kOpenOnly) {
+  if (found.state == FileState::kOpenOnly && followed.state != FileState::kOpenOnly) {
     scan.state.SearchBeside(position);
   }
-  // The grace period starts when the file leaves the glob, and again when it is deleted.
-  const bool is_matched = now.state == FileState::kMatched;
-  if (is_matched != followed.matched_by_glob() || now.info->deleted != followed.last_seen.deleted) {
+  // A file that no pattern matches is followed until it has been quiet for a grace period (see
+  // TailerOptions). That period starts when the file leaves the glob, and again when it is deleted.
+  const bool is_matched = found.state == FileState::kMatched;
+  if (is_matched != followed.matched_by_glob() ||
+      found.info->deleted != followed.last_seen.deleted) {
     followed.MarkChanged(scan.now);
   }
-  if (std::exchange(position.deleted, now.info->deleted) != now.info->deleted) {
+  if (std::exchange(position.deleted, found.info->deleted) != found.info->deleted) {
     ++scan.state.revision;
   }
-  // Even if it has not grown, the state may have been saved in the middle of one of its records.
+  // After a restart, each file is read once even if it has not grown. The agent may have stopped in
+  // the middle of a record that spans lines, which has to be read again.
   if (followed.state == FileState::kUnconfirmed) scan.state.files.Enqueue(followed);
 
-  followed.state = now.state;
-  followed.matched_name = std::move(now.matched_name);
-  followed.last_seen = *now.info;
+  followed.state = found.state;
+  followed.matched_name = std::move(found.matched_name);
+  followed.last_seen = *found.info;
   scan.matches.erase(position.id);
 }
 
@@ -116,10 +119,10 @@ void KeepFollowing(ScanContext& scan, FollowedFile& followed, Whereabouts now) {
 
 void Locate(ScanContext& scan, FollowedFile& followed) {
   scan.state.activity->Begin(followed.position().input);
-  Whereabouts now = FindByInode(scan, followed);
-  const Decision<Fate> fate = FateOf(scan, followed, now);
+  Whereabouts found = FindByInode(scan, followed);
+  const Decision<Fate> fate = FateOf(scan, followed, found);
   if (fate.outcome == Fate::kStillFollowed) {
-    KeepFollowing(scan, followed, std::move(now));
+    KeepFollowing(scan, followed, std::move(found));
   } else {
     Lose(scan, followed, fate);
   }

@@ -25,8 +25,8 @@ struct CandidateRule {
 
 // The likeliest candidates come first.
 constexpr auto kCandidateRules = std::to_array<CandidateRule>({
-    // It was renamed. But a file of the other kind, packed or plain, or a rotation of another log,
-    // has only been given the inode that the lost file set free.
+    // The same inode usually means that the file was renamed. But if one is packed and the other is
+    // not, or if they belong to different logs, the inode has only been reused.
     {"same inode",
      [](const UnknownFile& file, const Position& lost) {
        return file.info.id == lost.id &&
@@ -37,7 +37,7 @@ constexpr auto kCandidateRules = std::to_array<CandidateRule>({
     {"same log", [](const UnknownFile& file,
                     const Position& lost) { return AreOneLog(file.origin, lost.origin); }},
     // It was copied to a name that rotation does not give, or moved to another file system.
-    {"same bytes under another name",
+    {"any file that is not a rotation",
      [](const UnknownFile& file, const Position& /*lost*/) { return !file.MayBeCopy(); }},
 });
 
@@ -47,14 +47,22 @@ bool IsAnotherGeneration(ScanContext& scan, UnknownFile& file, const Position& p
   if (!file.MayBeCopy() || !position.may_be_in_banner() || file.info.version.size == 0) {
     return false;
   }
-  // Some tools and file systems round a copy's date down, by up to this much.
+  // It was last written before the lines that were read. Some tools and file systems round a copy's
+  // date down, so a small difference proves nothing.
   constexpr int64_t kDateRoundingNs = 2'000'000'000;
-  const bool is_older = file.info.version.modified_ns + kDateRoundingNs < position.read_modified_ns;
-  const auto was_copied = [&](const LostFile& lost) { return file.IsEarlierCopyOf(lost.position); };
+  if (file.info.version.modified_ns + kDateRoundingNs < position.read_modified_ns) return true;
+
+  // It is a copy of another file, which is still there.
+  if (MayCopyExistingFile(scan, file)) return true;
+
+  // It is a generation that was counted earlier, in whole or beyond this offset.
   const RetiredFiles& retired = scan.state.retired;
-  return is_older || MayCopyExistingFile(scan, file) || retired.HoldsNothingNew(file) ||
-         retired.WasReadBeyond(file, position.cursor.offset) ||
-         std::ranges::any_of(scan.lost_files, was_copied);
+  if (retired.HoldsNothingNew(file) || retired.WasReadBeyond(file, position.cursor.offset))
+    return true;
+
+  // It is a copy of a file that this scan has lost, and all its lines were counted from that one.
+  return std::ranges::any_of(
+      scan.lost_files, [&](const LostFile& lost) { return file.IsEarlierCopyOf(lost.position); });
 }
 
 // Whether an open file continues the lost position. If it does not, it may still show that the lost
@@ -62,10 +70,10 @@ bool IsAnotherGeneration(ScanContext& scan, UnknownFile& file, const Position& p
 bool Continues(ScanContext& scan, UnknownFile& file, LostFile& lost) {
   if (Fits(lost.position, *file.Open())) {
     if (!IsAnotherGeneration(scan, file, lost.position)) return true;
-    // The lost file itself is still there, and its lines are accounted for in another way.
+    // It has the lost file's inode and bytes, so nothing was removed. Step 5 will judge its lines.
     if (file.info.id == lost.position.id) lost.loss = Loss::kNone;
   }
-  // Copytruncate has made its copy, and more than that copy holds had been read.
+  // This is copytruncate's copy, and it ends before our offset. So we had read all that it holds.
   if (lost.loss != Loss::kNone && file.IsEarlierCopyOf(lost.position)) lost.loss = Loss::kNone;
   return false;
 }

@@ -113,16 +113,21 @@ void QueueOrFinish(ScanContext& scan, FollowedFile& followed) {
 ScanResult Scan(const TailerOptions& options, TailerState& state, const NoticeSink& notices,
                 Time now) {
   ScanContext scan{options, state, notices, now};
-  for (const std::string& pattern : options.patterns) ExpandPattern(scan, pattern);
-  for (FollowedFile* followed : state.files.All()) Locate(scan, *followed);
+  for (const std::string& pattern : options.patterns) ExpandPattern(scan, pattern);  // step 1
+  for (FollowedFile* followed : state.files.All()) Locate(scan, *followed);          // step 2
+
+  // Step 3 lists the unknown files, and puts them in the order in which steps 4 and 5 need them.
   for (const auto& [id, match] : scan.matches) AddUnknownMatch(scan, match);
   SearchFolders(scan);
   if (!scan.unknown_files.empty()) {
     AssignOrigins(scan);
     PutOriginalsFirst(scan.unknown_files);
   }
-  RecoverLostFiles(scan);
-  AdoptUnknownFiles(scan);
+
+  RecoverLostFiles(scan);   // step 4
+  AdoptUnknownFiles(scan);  // step 5
+
+  // The set of files is now up to date, so those that have something to read can be queued.
   for (FollowedFile* followed : state.files.All()) QueueOrFinish(scan, *followed);
   return std::move(scan.result);
 }

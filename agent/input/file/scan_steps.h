@@ -26,7 +26,8 @@ struct LostFile {
   Loss loss;  // what it means if no other file continues the position
 };
 
-// A live log that was found under a rotation's name when the agent next looked.
+// A log that was live when it was last seen, and is now at `path`. It may have been rotated several
+// times since, so step 4 checks that no generation in between is missing.
 struct UnseenRotation {
   std::string origin;
   std::string path;

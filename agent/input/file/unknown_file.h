@@ -22,8 +22,9 @@ class UnknownFile {
 
   bool matched_by_glob() const { return found_by == FoundBy::kGlob; }
 
-  // Whether its name is that of a rotation or an archive. Only such a file can hold lines that are
-  // in another file too. Two live files are two logs, even if their bytes are the same.
+  // Whether it is named as an archive, or as a rotation of a known log. Only such a file can hold
+  // lines that are in another file too. Two live files are two logs, even if their bytes are the
+  // same.
   bool MayBeCopy() const;
 
   // Opens the file, unless it is open. Null, with errno set, if it cannot be read, or if another

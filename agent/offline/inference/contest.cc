@@ -31,8 +31,8 @@ double MisfitByChance(const Timeline& timeline, const Candidate& candidate) {
   switch (candidate.kind) {
     case LimiterKind::kFixedWindow:
       // A fixed window keeps its length on the shuffled outcomes, while the other kinds are
-      // refitted to them. To give chance as good a try, a sliding window of the same limit is
-      // fitted too.
+      // refitted to them. That would make it look better than chance too easily, so a sliding
+      // window of the same limit is fitted too.
       return std::min(FixedWindowMisfit(shuffled, candidate),
                       SlidingWindowOf(shuffled, limit).misfit);
     case LimiterKind::kSlidingWindow:
@@ -110,14 +110,16 @@ double RetryAfterScatter(const Contender& contender) {
       boundary_errors.push_back(std::remainder(retry_at - candidate.boundary, candidate.window));
     }
     if (!is_window) {
-      // A bucket never asks for a longer wait than one token takes. A limit on concurrency has no
-      // rate, so its errors are all 0.
-      errors.push_back(std::max(0.0, refusal.retry_after - 1 / candidate.Rate()));
+      // A bucket never asks for a longer wait than one token takes. A limit on concurrency may ask
+      // for any wait, so no Retry-After counts against it.
+      const bool has_rate = Known(candidate.Rate());
+      errors.push_back(has_rate ? std::max(0.0, refusal.retry_after - 1 / candidate.Rate()) : 0);
     } else if (refusal.admitted_before >= limit) {
       // A full window reopens a constant time after the oldest admission that it holds.
       errors.push_back(retry_at - timeline.admitted[refusal.admitted_before - limit]);
     }
   }
+  // A fixed window gets the better of its two predictions. fmin ignores one that is kUnknown.
   return CentralRange(waits) > kRangeOfConstantWait
              ? std::fmin(CentralRange(errors), CentralRange(boundary_errors))
              : kUnknown;
@@ -135,8 +137,9 @@ bool RetryAfterFavours(const Contender& ours, const Contender& theirs) {
          RetryAfterScatter(theirs) > kScatterOfWrongLimiter;
 }
 
-// Whether admissions are spaced too evenly for a sliding window. One of N would leave them
-// scattered by about sqrt(N) requests around an even pace, and a bucket leaves much less.
+// Whether admissions are spaced too evenly for a sliding window. A sliding window with a limit of N
+// would leave them scattered by about sqrt(N) requests around an even pace, and a bucket leaves
+// much less.
 bool PaceIsTooEvenForSliding(const Candidate& bucket, const Candidate& sliding) {
   constexpr double kTimesLessScatter = 3;
   // The bucket must still fit better, though by less than FitsClearlyBetter asks.
@@ -176,8 +179,9 @@ bool ExplainsPatternBetterThanSliding(const Contender& one, const Candidate& sli
   }
 }
 
-// The difference between two misfits, in seconds, that could be luck. Jitter shows in a misfit only
-// where it changes the order of events, so even a misfit of 0 does not mean that times are exact.
+// The difference between two misfits, in seconds, that could be luck. A misfit understates the
+// error in a log's times, since an error shows only where it changes the order of events. So even
+// two very small misfits must differ by more than this.
 double InsignificantMisfit(const Candidate& candidate, double resolution) {
   // The sum of a few milliseconds, a part of the log's resolution, and a small part of the window.
   // The last is capped, or it would hide real differences between windows of an hour.

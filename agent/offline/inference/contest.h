@@ -26,7 +26,8 @@ struct Contender {
 };
 
 struct ContestResult {
-  // One is the winner, and several are a tie. None means that nothing explains the refusals.
+  // The winner alone if there is one, or else the finalists that tied. None means that nothing
+  // explains the refusals.
   std::vector<Contender> finalists;
   // If there is a winner, the candidate of another kind that has the smallest misfit.
   Candidate runner_up;

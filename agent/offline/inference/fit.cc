@@ -40,6 +40,7 @@ std::span<const TimedAttempt> LatestAttempts(std::span<const TimedAttempt> attem
   if (attempts.size() <= kMaxFitAttempts) return attempts;
   const auto last =
       std::ranges::find(attempts.rbegin(), attempts.rend(), true, &TimedAttempt::refused);
+  if (last == attempts.rend()) return attempts.last(kMaxFitAttempts);
   const size_t end =
       std::clamp(attempts.rend() - last + kKeptAfterLastRefusal, kMaxFitAttempts, attempts.size());
   return attempts.first(end).last(kMaxFitAttempts);
@@ -68,7 +69,8 @@ LimiterFit BucketFigures(LimiterKind kind, double rate, double burst) {
 // length, so that 59.7 s is shown as a minute.
 double RoundedWindow(const Candidate& candidate) {
   // The error is the misfit, plus the mean gap between admissions, plus a little for the rounding
-  // of the log's times. It is capped at a twentieth of the window, to keep an odd length odd.
+  // of the log's times. It is capped at a twentieth of the window, so that a window that really is
+  // 50 s is not shown as a minute.
   constexpr double kRoundingSeconds = 0.01;
   constexpr double kPartsOfWindow = 20;
   const double error =
@@ -101,7 +103,8 @@ LimiterFit AnswerForConcurrency(const Contender& winner, const Candidate& runner
   const Timeline& timeline = *winner.timeline;
   const double limit = winner.candidate.limit;
   // A full queue also holds a constant number of requests. If the durations look like a queue's,
-  // the number in flight is its length, and says nothing about a safe pace.
+  // the number in flight is its length, and says nothing about a safe pace. With only one in
+  // flight, there is no queue.
   if (limit > 1 && LooksQueued(timeline)) {
     return Unidentified("Requests wait in a queue of fixed length, but it drains at no one rate.");
   }
@@ -195,6 +198,7 @@ LimiterFit InferLimiter(std::span<const TimedAttempt> attempts) {
     return timeline.refusals < kFewestRefusals || timeline.admitted.size() < kFewestAdmissions;
   });
   if (timelines.empty()) return Unidentified(TooFewAttemptsEvidence(attempts));
+  // The timelines differ only a little in their order, so the runs of any one will do.
   if (timelines.front().refusal_runs < kFewestRefusalRuns) {
     return Unidentified("The limit was reached only once or twice, which is too little to go on.");
   }

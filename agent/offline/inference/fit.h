@@ -8,7 +8,8 @@
 //   3. Give up if the refusals are too few, or do not depend on the caller's traffic.
 //   4. For each other kind, search for the limit that best explains the outcomes (candidate.h).
 //   5. Compare those candidates with chance and with each other (contest.h).
-//   6. Check the winner by replaying the attempts through it (replay.h). If it is a bucket, decide
+//   6. If the winner is a window or a bucket, check it by replaying the attempts through it
+//   (replay.h). If it is a bucket, decide
 //      which kind (bucket_kind.h).
 //
 // A wrong limit misleads more than none does, so a step that is in doubt answers kUnidentified and
