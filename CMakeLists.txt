@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(throttlewatch VERSION 0.1.0 LANGUAGES CXX
+project(throttlewatch VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Turns API callers' logs into rate-limit metrics and alerts")
 
 if(NOT CMAKE_BUILD_TYPE)

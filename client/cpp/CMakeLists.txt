@@ -14,7 +14,7 @@ target_link_libraries(throttlewatch_client
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/throttlewatch)
-write_basic_package_version_file(throttlewatch-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(throttlewatch-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS throttlewatch_client EXPORT client COMPONENT client
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT client)

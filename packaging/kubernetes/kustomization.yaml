@@ -18,4 +18,4 @@ configMapGenerator:
 images:
   - name: throttlewatch
     newName: throttlewatch  # where you have pushed it
-    newTag: 0.1.0
+    newTag: 0.2.0

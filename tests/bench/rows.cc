@@ -176,7 +176,7 @@ std::vector<Row> Rows() {
       AgainstStandard("refusals", "50% refusals", {.refusals = 0.5}),
 
       WithUserFormats("formats-json", "50 formats in the config, on the standard log", {}),
-      WithUserFormats("formats-text", "the same, on plain text",
+      WithUserFormats("formats-text", "50 formats in the config, on plain text",
                       {.shape = Shape::kText, .mix = kRareRefusals, .lines = 2'000'000}),
       JournalRow("journal", "a journal of JSON events", Shape::kNative, {}),
       JournalRow("journal-text", "a journal of plain text", Shape::kText, kRareRefusals),
