@@ -14,6 +14,7 @@
 #include "demo/agent_process.h"
 #include "demo/clients.h"
 #include "demo/provider.h"
+#include "offline/print/json.h"
 #include "offline/print/table.h"
 
 namespace throttlewatch::demo {
@@ -27,8 +28,7 @@ void Print(std::FILE* stream, const std::string& text) {
 }
 
 std::string RefusedShare(const Counts& counts) {
-  return FormatPercent(static_cast<double>(counts.rate_limited) /
-                       static_cast<double>(std::max<uint64_t>(counts.requests, 1)));
+  return FormatPercent(counts.requests > 0 ? Real(counts.rate_limited) / Real(counts.requests) : 0);
 }
 
 std::string Progress(const Counts& counts) {
@@ -36,8 +36,8 @@ std::string Progress(const Counts& counts) {
                      RefusedShare(counts));
 }
 
-std::string JsonFields(const Counts& counts) {
-  return fmt::format(R"("tasks_done":{},"requests":{},"rate_limited":{})", counts.tasks_done,
+std::string CountsInWords(const Counts& counts) {
+  return fmt::format("{} tasks done, {} requests and {} refusals", counts.tasks_done,
                      counts.requests, counts.rate_limited);
 }
 
@@ -49,7 +49,7 @@ class Demo {
     Introduce();
     RunClients();
     const Scrape scrape = FinalScrape();
-    if (settings_.json) return Print(stdout, Json(scrape));
+    if (settings_.json) return Print(stdout, ResultsJson(scrape));
     Narrate("\nFrom the agent's /metrics, and equal to the provider's own counts:\n\n" +
             ResultsTable(scrape));
     Narrate("$ throttlewatch report clients.log\n");
@@ -105,9 +105,9 @@ class Demo {
       std::string differences;
       for (const std::string_view name : {kNaive, kResilient}) {
         if (scrape.CountsOf(name) == provider_.CountsOf(name)) continue;
-        differences +=
-            fmt::format("; for {}, the agent has {} and the provider {}", name,
-                        JsonFields(scrape.CountsOf(name)), JsonFields(provider_.CountsOf(name)));
+        differences += fmt::format("; for {}, the agent has {} and the provider {}", name,
+                                   CountsInWords(scrape.CountsOf(name)),
+                                   CountsInWords(provider_.CountsOf(name)));
       }
       if (differences.empty()) return scrape;
       if (client::SystemClock().Now() > deadline) {
@@ -116,12 +116,19 @@ class Demo {
     }
   }
 
-  std::string Json(const Scrape& scrape) const {
-    const auto member = [&](std::string_view name) {
-      return fmt::format(R"("{}":{{"tasks":{},{},"quota_used":{:.3f}}})", name, settings_.tasks(),
-                         JsonFields(scrape.CountsOf(name)), provider_.QuotaUsed(name));
-    };
-    return fmt::format("{{{},{}}}\n", member(kNaive), member(kResilient));
+  std::string ResultsJson(const Scrape& scrape) const {
+    constexpr double kThousandths = 1000;
+    Json results;
+    for (const std::string_view name : {kNaive, kResilient}) {
+      const Counts counts = scrape.CountsOf(name);
+      results[std::string(name)] = {
+          {"tasks", settings_.tasks()},
+          {"tasks_done", counts.tasks_done},
+          {"requests", counts.requests},
+          {"rate_limited", counts.rate_limited},
+          {"quota_used", std::round(provider_.QuotaUsed(name) * kThousandths) / kThousandths}};
+    }
+    return JsonLine(results) + "\n";
   }
 
   std::string ResultsTable(const Scrape& scrape) const {

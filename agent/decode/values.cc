@@ -92,7 +92,6 @@ int ValueOfThreeDigits(std::string_view digits) {
 }
 
 // Whether Fold(left) == Fold(right), without allocating.
-
 bool EqualsFolded(std::string_view left, std::string_view right) {
   const char* a = left.begin();
   const char* b = right.begin();
