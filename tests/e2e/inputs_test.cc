@@ -39,6 +39,27 @@ TEST(Files, AMissingOneIsWaitedForWithAWarning) {
   EXPECT_TRUE(agent.Shows("requests_total", {}, 3));
 }
 
+TEST(Files, ALinkNamesTheServiceAfterARestartAndInARotatedCopy) {
+  const TempDir dir;
+  const std::string unnamed = R"({"api":"a","status":200})"
+                              "\n";
+  WriteFile(dir / "real/target.log", "");
+  std::filesystem::create_symlink(dir / "real/target.log", dir / "billing.log");
+  const auto expect_billed = [&](int lines) {
+    Agent agent(dir, {"billing.log"});
+    AppendFile(dir / "real/target.log", unnamed);
+    EXPECT_TRUE(agent.Shows("requests_total", {{"service", "billing"}}, lines));
+    agent.Stop(SIGTERM);
+  };
+  expect_billed(1);
+  expect_billed(2);
+
+  AppendFile(dir / "real/target.log", unnamed);
+  std::filesystem::copy_file(dir / "real/target.log", dir / "real/target.log.1");
+  std::filesystem::resize_file(dir / "real/target.log", 0);
+  expect_billed(4);
+}
+
 TEST(Files, HistoryIsNotTrafficAndTheLogSaysSo) {
   const TempDir dir;
   WriteFile(dir / "app.log", RequestLines("s", "history", 10, 5));

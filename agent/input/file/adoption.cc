@@ -174,6 +174,18 @@ void AdoptUnknownFiles(ScanContext& scan) {
   }
 }
 
+std::string NameOfUnmatched(const ScanContext& scan, const Position& position) {
+  std::string live_name;
+  if (const FollowedFile* live = scan.state.files.FindByPath(position.origin)) {
+    live_name = live->matched_name;
+  }
+  for (const UnknownFile& file : scan.unknown_files) {
+    if (file.matched_by_glob() && file.path == position.origin) live_name = file.matched_name;
+  }
+  const bool is_linked = !live_name.empty() && live_name != position.origin;
+  return is_linked ? live_name : position.path;
+}
+
 FollowedFile& Follow(ScanContext& scan, UnknownFile& file, Position position) {
   assert(!file.adopted);
   file.adopted = true;
@@ -189,8 +201,8 @@ FollowedFile& Follow(ScanContext& scan, UnknownFile& file, Position position) {
   position.deleted = false;
 
   const bool is_matched = file.matched_by_glob();
-  FollowedFile& followed = scan.state.files.Add(
-      std::move(position), is_matched ? file.matched_name : file.path, file.Release());
+  const std::string name = is_matched ? file.matched_name : NameOfUnmatched(scan, position);
+  FollowedFile& followed = scan.state.files.Add(std::move(position), name, file.Release());
   followed.state = is_matched ? FollowedFile::State::kMatched : FollowedFile::State::kUnmatched;
   followed.matched_name = file.matched_name;
   followed.last_seen = file.info;

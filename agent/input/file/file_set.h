@@ -20,13 +20,14 @@ class FileSet {
  public:
   FileSet(size_t max_open, SinkFactory sinks) : max_open_(max_open), sinks_(std::move(sinks)) {}
 
-  // Follows an open file from `position`. Messages call it `name`. No other followed file may have
-  // the same id.
+  // Follows an open file from `position`. `name` is the path that messages show, and that names the
+  // service of lines with none. For a log that is followed through a link it is the link, so that
+  // all its generations get the same service. No other followed file may have the same id.
   FollowedFile& Add(Position position, const std::string& name, std::unique_ptr<LogFile> file);
 
   // Follows a position whose file the next scan has to find.
-  FollowedFile& AddUnconfirmed(const Position& position) {
-    return Add(position, position.path, nullptr);
+  FollowedFile& AddUnconfirmed(const Position& position, const std::string& name) {
+    return Add(position, name, nullptr);
   }
 
   // Destroys `followed`, and returns where reading it had got to.

@@ -131,7 +131,8 @@ void PostponeOrRetire(ScanContext& scan, const LostFile& lost) {
     // again.
     if (scan.state.files.Find(position.id) == nullptr &&
         WasRotatedDuringScan(scan, position.origin)) {
-      scan.state.files.AddUnconfirmed(position).MarkChanged(scan.now);
+      scan.state.files.AddUnconfirmed(position, NameOfUnmatched(scan, position))
+          .MarkChanged(scan.now);
       scan.postponed_origins.insert(position.origin);
       return;
     }

@@ -66,6 +66,10 @@ void AdoptUnknownFiles(ScanContext& scan);
 // Records that a followed file, whose position has its new path, was renamed from `old_path`.
 void NoteRename(ScanContext& scan, const FollowedFile& followed, const std::string& old_path);
 
+// The name to give FileSet::Add for a file that no pattern matches: the link through which its log
+// is followed if there is one, or else its own path.
+std::string NameOfUnmatched(const ScanContext& scan, const Position& position);
+
 // Begins to follow an open file from `position`.
 FollowedFile& Follow(ScanContext& scan, UnknownFile& file, Position position);
 

@@ -20,40 +20,53 @@ Tailer::Tailer(TailerOptions options, const Positions& saved, SinkFactory sinks,
              .gaps = saved.gaps},
       buffer_(FileReader::BufferBytes(options_.max_line_bytes)) {
   for (const auto& [origin, input] : saved.unsettled) state_.searches[origin] = {input};
+  const MatchesByRealPath matches = ExpandPatterns();
   for (const Position& position : saved.files) {
-    if (state_.files.Find(position.id) == nullptr) state_.files.AddUnconfirmed(position);
+    if (state_.files.Find(position.id) == nullptr) AddUnconfirmed(position, matches);
   }
-  DropUnwanted();
+  DropUnwanted(matches);
 }
 
 void Tailer::SetOptions(TailerOptions options) {
   options.max_line_bytes = options_.max_line_bytes;
   options_ = std::move(options);
-  DropUnwanted();
+  DropUnwanted(ExpandPatterns());
+}
+
+Tailer::MatchesByRealPath Tailer::ExpandPatterns() const {
+  MatchesByRealPath matches;
+  for (const std::string& pattern : options_.patterns) {
+    state_.activity->Begin(pattern);
+    for (const std::string& name : Expand(pattern, options_.ExcludesOf(pattern)).paths) {
+      matches.try_emplace(RealPath(name), Match{&pattern, name});
+    }
+  }
+  return matches;
+}
+
+// A position holds paths with their links resolved, so a link to its log has to be found again.
+void Tailer::AddUnconfirmed(const Position& position, const MatchesByRealPath& matches) {
+  const auto live = matches.find(position.origin);
+  const bool is_linked = live != matches.end() && live->second.name != position.origin;
+  state_.files.AddUnconfirmed(position, is_linked ? live->second.name : position.path);
 }
 
 // Stops following the files that the patterns no longer cover. If a file, or its origin, is now
 // matched by another pattern, it moves to that input and keeps its position.
-void Tailer::DropUnwanted() {
+void Tailer::DropUnwanted(const MatchesByRealPath& matches) {
   const auto wanted = [this](const std::string& input) {
     return std::find(options_.patterns.begin(), options_.patterns.end(), input) !=
            options_.patterns.end();
   };
-  std::map<std::string, const std::string*> input_of;
-  for (const std::string& pattern : options_.patterns) {
-    state_.activity->Begin(pattern);
-    for (const std::string& name : Expand(pattern, options_.ExcludesOf(pattern)).paths)
-      input_of.try_emplace(RealPath(name), &pattern);
-  }
   for (FollowedFile* followed : state_.files.All()) {
-    auto named = input_of.find(followed->position().origin);
-    if (named == input_of.end()) named = input_of.find(followed->position().path);
-    const bool is_named = named != input_of.end();
+    auto named = matches.find(followed->position().origin);
+    if (named == matches.end()) named = matches.find(followed->position().path);
+    const bool is_named = named != matches.end();
     const std::string& input = followed->position().input;
     const std::string& name =
         followed->matched_by_glob() ? followed->matched_name : followed->position().origin;
     const bool is_excluded = MatchesAnyGlob(options_.ExcludesOf(input), name);
-    if (is_named ? *named->second == input : wanted(input) && !is_excluded) continue;
+    if (is_named ? *named->second.pattern == input : wanted(input) && !is_excluded) continue;
     Position position = state_.files.Remove(*followed);
     ++state_.revision;
     if (!is_named) continue;
@@ -61,8 +74,8 @@ void Tailer::DropUnwanted() {
         since != state_.followed_since_ns.end()) {
       state_.inherited_since_ns[position.origin] = since->second;
     }
-    position.input = *named->second;
-    state_.files.AddUnconfirmed(position);
+    position.input = *named->second.pattern;
+    AddUnconfirmed(position, matches);
   }
   std::erase_if(state_.followed_since_ns, [&](const auto& item) { return !wanted(item.first); });
   std::erase_if(announced_, [&](const auto& input) { return !wanted(input); });

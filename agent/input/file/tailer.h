@@ -55,7 +55,15 @@ class Tailer {
   uint64_t revision() const { return state_.revision; }
 
  private:
-  void DropUnwanted();
+  struct Match {
+    const std::string* pattern;
+    std::string name;  // as the pattern gave it, which may be a link
+  };
+  using MatchesByRealPath = std::map<std::string, Match>;
+
+  MatchesByRealPath ExpandPatterns() const;
+  void AddUnconfirmed(const Position& position, const MatchesByRealPath& matches);
+  void DropUnwanted(const MatchesByRealPath& matches);
   void WarnOfNewProblems(const ScanResult& result);
   void AnnounceInputs(const std::set<std::string>& new_inputs);
 
