@@ -189,10 +189,9 @@ Ingest::ChangeCounts Ingest::CurrentChanges(const InputTotals& totals) {
   return changes;
 }
 
-bool Ingest::IsMet(SaveIf condition, const InputTotals& totals) {
+bool Ingest::IsMet(SaveIf condition, const ChangeCounts& now) const {
   if (condition == SaveIf::kNever) return false;
   if (condition == SaveIf::kAlways) return true;
-  const ChangeCounts now = CurrentChanges(totals);
   const ChangeCounts& then = captured_changes_;
   if (condition == SaveIf::kAnythingChanged) return now != then;
   // Standard input keeps no count of its own, so while it is open, any line may have come from it.
@@ -218,21 +217,21 @@ Capture Ingest::MakeCapture(Audience audience, SaveIf condition) {
   // The kernel's count of dropped datagrams can rise at any moment. It is read only once, so that
   // the view cannot show more of them than the state has.
   const InputTotals totals = CurrentTotals();
-  if (audience == Audience::kNobody && !IsMet(condition, totals)) return {};
+  if (audience == Audience::kNobody && !IsMet(condition, CurrentChanges(totals))) return {};
 
   const auto start = std::chrono::steady_clock::now();
   const Time now = Now();
   Tally& tally = pipeline_.tally();
-  const bool is_scrape = audience == Audience::kScraper || audience == Audience::kPrometheus;
   const auto snapshot = std::make_shared<const Snapshot>(
-      is_scrape ? tally.Take(now, audience == Audience::kPrometheus) : tally.Peek(now));
+      IsScraper(audience) ? tally.Take(now, audience == Audience::kPrometheus) : tally.Peek(now));
 
   // This comes after the snapshot, because Tally::Take notes which series Prometheus has now seen,
   // and that must be saved too.
+  const ChangeCounts changes = CurrentChanges(totals);
   Capture capture;
-  if (IsMet(condition, totals)) {
-    capture.has_changed = IsMet(SaveIf::kAnythingChanged, totals);
-    captured_changes_ = CurrentChanges(totals);
+  if (IsMet(condition, changes)) {
+    capture.has_changed = changes != captured_changes_;
+    captured_changes_ = changes;
     capture.state = std::make_shared<SavedState>(
         SavedState{snapshot, tally.Recall(now), tailer_->Save(), totals});
     capture.state->positions.journals = JournalPositions();

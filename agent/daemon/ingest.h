@@ -26,6 +26,10 @@ enum class Audience {
   kPrometheus,  // a scraper that has said it is Prometheus, and is shown each new series as zero
 };
 
+inline bool IsScraper(Audience audience) {
+  return audience == Audience::kScraper || audience == Audience::kPrometheus;
+}
+
 // When a capture includes state to save. They go from the narrowest to the widest, so that std::max
 // of two requests satisfies both.
 enum class SaveIf {
@@ -91,7 +95,7 @@ class Ingest {
   ArrivalClock Clock();
   InputTotals CurrentTotals();
   ChangeCounts CurrentChanges(const InputTotals& totals);
-  bool IsMet(SaveIf condition, const InputTotals& totals);
+  bool IsMet(SaveIf condition, const ChangeCounts& now) const;
   View MakeView(std::shared_ptr<const Snapshot> snapshot, const InputTotals& totals);
 
   boost::asio::io_context& loop_;

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "common/json_line.h"
 #include "common/text.h"
 
 namespace throttlewatch {
@@ -69,7 +70,7 @@ void Log::Write(Level level, const std::string& message) {
 
 void Log::Print(Level level, std::string_view printable) {
   if (!use_json_) return text_->log(LibraryLevel(level), spdlog::string_view_t(printable));
-  const std::string quoted = nlohmann::json(printable).dump();
+  const std::string quoted = OneLineJson(nlohmann::json(printable));
   json_->log(LibraryLevel(level), spdlog::string_view_t(quoted));
 }
 

@@ -18,10 +18,6 @@ constexpr auto kCapturePatience = std::chrono::milliseconds(500);
 // On a disk that hangs, discarding the old counters may hang too. To answer then matters more.
 constexpr auto kDiscardPatience = std::chrono::milliseconds(500);
 
-bool IsScraper(Audience audience) {
-  return audience == Audience::kScraper || audience == Audience::kPrometheus;
-}
-
 }  // namespace
 
 Publisher::Publisher(boost::asio::io_context& service_loop, boost::asio::io_context& ingest_loop,

@@ -7,6 +7,7 @@
 
 #include "alert/wording.h"
 #include "common/hash.h"
+#include "common/json_line.h"
 #include "common/text.h"
 #include "http/base64.h"
 
@@ -141,8 +142,7 @@ json WebhookBody(const ReceiverOptions& receiver, const NotifyOptions& options,
   for (const auto& [labels, alert] : alerts) {
     json& item = list.emplace_back(AlertJson(alert, options, "0001-01-01T00:00:00Z"));
     item["status"] = alert.firing() ? "firing" : "resolved";
-    item["fingerprint"] = fmt::format(
-        "{:016x}", Hash(item["labels"].dump(-1, ' ', false, json::error_handler_t::replace)));
+    item["fingerprint"] = fmt::format("{:016x}", Hash(OneLineJson(item["labels"])));
     any_firing = any_firing || alert.firing();
   }
   json group_labels = {{"instance", options.host}};
@@ -197,7 +197,7 @@ HttpCall BuildCall(const ReceiverOptions& receiver, const NotifyOptions& options
     body[json::json_pointer(std::string(format.text_at))] = Digest(format, options, alerts);
     if (!receiver.secret.empty()) Sign(format, receiver.secret, now, body, call.url);
   }
-  call.body = body.dump(-1, ' ', false, json::error_handler_t::replace);
+  call.body = OneLineJson(body);
   return call;
 }
 

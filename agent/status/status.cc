@@ -5,22 +5,18 @@
 
 #include "alert/evidence.h"
 #include "alert/wording.h"
+#include "common/json_line.h"
 #include "status/incidents.h"
 #include "status/problems.h"
 
 namespace throttlewatch {
 namespace {
 
+// The library writes kUnknown as null.
 using Json = nlohmann::ordered_json;
 
 Json Count(double count) { return static_cast<uint64_t>(std::min(count, 1e18)); }
 Json Moment(Time time) { return time == kNoTime ? Json() : Json(FormatTime(time)); }
-
-// Text from logs may not be UTF-8. The library writes kUnknown as null.
-std::string OneLine(const Json& json) {
-  constexpr int kNoIndent = -1;
-  return json.dump(kNoIndent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
-}
 
 Json AlertJson(const Alert& alert) {
   return {{"labels", alert.labels.map()},
@@ -100,7 +96,7 @@ std::string CallersJson(const View& view) {
   std::string text = "[";
   for (size_t i = 0; i < callers.size(); ++i) {
     if (i > 0) text += ',';
-    text += OneLine(CallerJson(*callers[i].first, callers[i].second, now));
+    text += OneLineJson(CallerJson(*callers[i].first, callers[i].second, now));
   }
   return text + "]";
 }
@@ -163,7 +159,7 @@ std::string StatusJson(const View& view) {
     json["lines"][std::string(kResultNames[i])] = snapshot.totals.Lines(static_cast<Result>(i));
   }
   // The callers are already text, so they are put in before the object's closing brace.
-  std::string text = OneLine(json);
+  std::string text = OneLineJson(json);
   text.pop_back();
   return text + R"(,"callers":)" + CallersJson(view) + "}\n";
 }

@@ -36,13 +36,17 @@ bool IsHistory(const ScanContext& scan, const UnknownFile& file, bool is_first_s
 }
 
 NameAndDateFacts LookAtNameAndDate(const ScanContext& scan, const UnknownFile& file) {
-  const bool is_first_scan =
-      scan.new_inputs.contains(file.input) && !scan.state.inherited_since_ns.contains(file.origin);
-  return {.matched_by_glob = file.matched_by_glob(),
-          .has_archive_name = HasArchiveSuffix(file.path),
-          .is_first_scan = is_first_scan,
-          .is_history = IsHistory(scan, file, is_first_scan),
-          .is_unchanged_since_judged = scan.state.retired.HasUnchanged(file)};
+  const bool is_first_scan = scan.result.new_inputs.contains(file.input) &&
+                             !scan.state.inherited_since_ns.contains(file.origin);
+  NameAndDateFacts facts{.matched_by_glob = file.matched_by_glob(),
+                         .has_archive_name = HasArchiveSuffix(file.path),
+                         .is_first_scan = is_first_scan,
+                         .is_history = IsHistory(scan, file, is_first_scan)};
+  // This searches two long lists, which is not worth doing for each old archive in each scan.
+  if (!DecideByNameAndDate(facts)) {
+    facts.is_unchanged_since_judged = scan.state.retired.HasUnchanged(file);
+  }
+  return facts;
 }
 
 // Whether a followed file at the same path has been deleted, and this one begins with all its text.
@@ -182,8 +186,7 @@ std::string NameOfUnmatched(const ScanContext& scan, const Position& position) {
   for (const UnknownFile& file : scan.unknown_files) {
     if (file.matched_by_glob() && file.path == position.origin) live_name = file.matched_name;
   }
-  const bool is_linked = !live_name.empty() && live_name != position.origin;
-  return is_linked ? live_name : position.path;
+  return LinkOrOwnPath(position, live_name);
 }
 
 FollowedFile& Follow(ScanContext& scan, UnknownFile& file, Position position) {
@@ -220,12 +223,15 @@ bool MayCopyExistingFile(ScanContext& scan, UnknownFile& file) {
     const Position& position = followed->position();
     if (!AreOneLog(position.origin, file.origin)) continue;
     LogFile* original = scan.state.files.Open(*followed);
-    if (original == nullptr && errno != ENOENT) continue;
-    if (original != nullptr && original->Head(kHeadBytes).starts_with(file.Head())) return true;
     // If the followed file was removed or truncated after step 2 looked at it, this may be its
     // copy. The next scan will lose it, and then recover it from here.
-    if (original == nullptr) return true;
-    if (original->packing() == Packing::kPlain && !Fits(position, *original)) return true;
+    if (original == nullptr) {
+      if (errno == ENOENT) return true;
+      continue;
+    }
+    if (original->Head(kHeadBytes).starts_with(file.Head())) return true;
+    const bool was_truncated = original->packing() == Packing::kPlain && !Fits(position, *original);
+    if (was_truncated) return true;
   }
   return false;
 }

@@ -16,6 +16,12 @@ namespace throttlewatch {
 using SinkFactory =
     std::function<std::unique_ptr<LineSink>(const std::string& input, const std::string& name)>;
 
+// The name to give FileSet::Add for a file that no pattern is known to match. `live_name` is how a
+// pattern matches the live file of the same log, or empty. It is used only if it is a link.
+inline const std::string& LinkOrOwnPath(const Position& position, const std::string& live_name) {
+  return live_name.empty() || live_name == position.origin ? position.path : live_name;
+}
+
 class FileSet {
  public:
   FileSet(size_t max_open, SinkFactory sinks) : max_open_(max_open), sinks_(std::move(sinks)) {}

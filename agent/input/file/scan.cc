@@ -15,7 +15,7 @@ namespace {
 void ExpandPattern(ScanContext& scan, const std::string& pattern) {
   scan.state.activity->Begin(pattern);
   if (scan.state.followed_since_ns.emplace(pattern, scan.options.file_clock_ns()).second) {
-    scan.new_inputs.insert(pattern);
+    scan.result.new_inputs.insert(pattern);
     ++scan.state.revision;
   }
   Matches matches = Expand(pattern, scan.options.ExcludesOf(pattern));

@@ -32,6 +32,7 @@ struct ScanResult {
   };
 
   std::set<Problem> problems;
+  std::set<std::string> new_inputs;  // those that were scanned for the first time
   // The paths of empty rotations. When one is written to, another scan is needed.
   std::set<std::string> awaiting_text;
   // Files that no pattern matches and that have been quiet for their grace period.

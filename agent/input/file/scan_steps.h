@@ -39,7 +39,6 @@ struct ScanContext {
   const NoticeSink& notices;
   Time now;
 
-  std::set<std::string> new_inputs;     // scanned for the first time
   std::map<FileId, GlobMatch> matches;  // step 2 takes out those that are followed
   std::vector<LostFile> lost_files;
   std::list<UnknownFile> unknown_files;
@@ -66,8 +65,7 @@ void AdoptUnknownFiles(ScanContext& scan);
 // Records that a followed file, whose position has its new path, was renamed from `old_path`.
 void NoteRename(ScanContext& scan, const FollowedFile& followed, const std::string& old_path);
 
-// The name to give FileSet::Add for a file that no pattern matches: the link through which its log
-// is followed if there is one, or else its own path.
+// LinkOrOwnPath, with the live file looked for among the followed and the unknown files.
 std::string NameOfUnmatched(const ScanContext& scan, const Position& position);
 
 // Begins to follow an open file from `position`.

@@ -47,8 +47,8 @@ Tailer::MatchesByRealPath Tailer::ExpandPatterns() const {
 // A position holds paths with their links resolved, so a link to its log has to be found again.
 void Tailer::AddUnconfirmed(const Position& position, const MatchesByRealPath& matches) {
   const auto live = matches.find(position.origin);
-  const bool is_linked = live != matches.end() && live->second.name != position.origin;
-  state_.files.AddUnconfirmed(position, is_linked ? live->second.name : position.path);
+  const std::string live_name = live != matches.end() ? live->second.name : "";
+  state_.files.AddUnconfirmed(position, LinkOrOwnPath(position, live_name));
 }
 
 // Stops following the files that the patterns no longer cover. If a file, or its origin, is now
@@ -84,10 +84,6 @@ void Tailer::DropUnwanted(const MatchesByRealPath& matches) {
 
 void Tailer::Poll(Time now) {
   wants_poll_ = false;
-  std::set<std::string> new_inputs;
-  for (const std::string& pattern : options_.patterns) {
-    if (!state_.followed_since_ns.contains(pattern)) new_inputs.insert(pattern);
-  }
   ScanResult result = Scan(options_, state_, notices_, now);
   for (FollowedFile* followed : result.finished) {
     followed->Finish(buffer_, options_.max_line_bytes);
@@ -102,7 +98,7 @@ void Tailer::Poll(Time now) {
                 std::ranges::none_of(state_.files.All(), [](const FollowedFile* followed) {
                   return followed->HasTimeoutRunning() || followed->last_seen.deleted;
                 });
-  if (announced_.size() != options_.patterns.size()) AnnounceInputs(new_inputs);
+  if (announced_.size() != options_.patterns.size()) AnnounceInputs();
 }
 
 // An error is logged when it first appears. A missing file is logged only when its input is new,
@@ -116,11 +112,11 @@ void Tailer::WarnOfNewProblems(const ScanResult& result) {
 }
 
 // Logs, once for each input, where reading it begins.
-void Tailer::AnnounceInputs(const std::set<std::string>& new_inputs) {
+void Tailer::AnnounceInputs() {
   for (const InputStatus& status : Status()) {
     if (!announced_.insert(status.input).second) continue;
     const char* start = "from the saved position";
-    if (new_inputs.contains(status.input)) {
+    if (last_scan_.new_inputs.contains(status.input)) {
       start = options_.from_start ? "from the start"
                                   : "from the end: existing lines are history, and are not counted "
                                     "(--from-start counts them)";

@@ -65,7 +65,7 @@ class Tailer {
   void AddUnconfirmed(const Position& position, const MatchesByRealPath& matches);
   void DropUnwanted(const MatchesByRealPath& matches);
   void WarnOfNewProblems(const ScanResult& result);
-  void AnnounceInputs(const std::set<std::string>& new_inputs);
+  void AnnounceInputs();
 
   TailerOptions options_;
   NoticeSink notices_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "common/json_line.h"
 #include "common/text.h"
 
 namespace throttlewatch {
@@ -106,8 +107,7 @@ void EntryLines::Write(const Entry& entry) {
   add("_SYSTEMD_UNIT", entry.unit);
   add("SYSLOG_IDENTIFIER", entry.identifier);
   add("MESSAGE", entry.message);
-  constexpr int kNoIndent = -1;
-  line_ = object.dump(kNoIndent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+  line_ = OneLineJson(object);
   line_.reserve(line_.size() + kLinePadding);
   sink_.Line(line_, place_);
 }

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "common/json_line.h"
 #include "common/refusal.h"
 #include "common/text.h"
 #include "common/time.h"
@@ -55,11 +56,7 @@ EventJson NewEvent(const char* name, std::string_view service, Time date) {
 }
 
 // Writing an event must not throw in the application's thread, whatever bytes a name holds.
-std::string ToLine(const EventJson& event) {
-  return event.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false,
-                    EventJson::error_handler_t::replace) +
-         '\n';
-}
+std::string ToLine(const EventJson& event) { return OneLineJson(event) + '\n'; }
 
 // A sink that throws has failed to deliver.
 bool CallSink(const Sink& sink, std::string_view lines) {
